@@ -1,0 +1,1 @@
+"""Runs any formula over many pairs of rows. It knows no measure by name."""

@@ -1,0 +1,146 @@
+"""One thread pool for the process, safe under fork, nesting and Ctrl-C."""
+
+import functools
+import math
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """The threads to use. None is every core allowed; -1 likewise, -2 all but one, and so on."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs={n_jobs!r}: pass a number of threads, or None for every core")
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if limit.isdecimal() and int(limit) > 0:
+        cores = min(cores, int(limit))
+    return max(1, min(cores, _cgroup_cores() or cores) + (n_jobs or -1) + 1)
+
+
+def read_cgroup(*names: str) -> list[str]:
+    """The words of these control-group files, or none if the system does not have them."""
+    try:
+        words = []
+        for name in names:
+            with open(f"/sys/fs/cgroup/{name}") as file:
+                words += file.read().split()
+        return words
+    except OSError:
+        return []
+
+
+@functools.cache
+def _cgroup_cores() -> int | None:
+    limit = read_cgroup("cpu.max") or read_cgroup("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    return math.ceil(int(limit[0]) / int(limit[1])) if limit and limit[0].isdecimal() else None
+
+
+def run_tasks(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    n_jobs: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> list[Result]:
+    """Map `function` over `items` on threads. `progress` hears each finished share of the work.
+
+    The caller works too, so a call from inside a task cannot deadlock, and an interrupt or an
+    error stops the work as soon as the running tasks end.
+    """
+    job = _Job(function, list(items), progress)
+    if len(job.items) > 1:
+        _pool.lend(job, min(thread_count(n_jobs), len(job.items)) - 1)
+    return job.lead()
+
+
+def stop_if_cancelled() -> None:
+    """Lets a long task end early once its job has failed or been interrupted."""
+    job = getattr(_current, "job", None)
+    if job is not None and job.error is not None:
+        raise job.error
+
+
+_current = threading.local()
+
+
+class _Job(Generic[Item, Result]):
+    def __init__(
+        self, function: Callable[[Item], Result], items: list[Item], progress: Callable[[float], None] | None
+    ) -> None:
+        self.function, self.items, self.progress = function, items, progress
+        self.results: list[Any] = [None] * len(items)
+        self.waiting = iter(range(len(items)))
+        self.error: BaseException | None = None
+        self.helping: list[threading.Lock] = []
+        self.lock = threading.Lock()
+
+    def work(self) -> None:
+        outer, _current.job = getattr(_current, "job", None), self
+        try:
+            while self.error is None and (outer is None or outer.error is None):
+                with self.lock:
+                    position = next(self.waiting, None)
+                if position is None:
+                    return
+                self.results[position] = self.function(self.items[position])
+                if self.progress:
+                    self.progress(1 / len(self.items))
+            self.error = self.error or (outer and outer.error)
+        except BaseException as error:
+            self.error = self.error or error
+        finally:
+            _current.job = outer
+
+    def help(self) -> None:
+        with (busy := threading.Lock()):
+            self.helping.append(busy)
+            self.work()
+
+    def lead(self) -> list[Result]:
+        self.work()
+        # Helpers may be writing to the caller's buffers, so wait for them even when interrupted.
+        while any(busy.locked() for busy in self.helping):
+            try:
+                for busy in self.helping:
+                    with busy:
+                        pass
+            except KeyboardInterrupt as interrupt:
+                self.error = interrupt
+        if self.error is not None:
+            raise self.error
+        return self.results
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.jobs: queue.SimpleQueue[_Job[Any, Any]] = queue.SimpleQueue()
+        self.size = 0
+        self.lock = threading.Lock()
+
+    def lend(self, job: _Job[Any, Any], helpers: int) -> None:
+        with self.lock:
+            while self.size < helpers:
+                threading.Thread(target=self.serve, name="nearkin", daemon=True).start()
+                self.size += 1
+        for _ in range(helpers):
+            self.jobs.put(job)
+
+    def serve(self) -> None:
+        while True:
+            self.jobs.get().help()
+
+
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.reset)  # threads do not survive a fork

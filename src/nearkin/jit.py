@@ -1,0 +1,35 @@
+"""Compile plain loops with Numba. Importing this module imports Numba, so do it late."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def jit(function: Function) -> Function:
+    """Compile `function` without the GIL, cached on disk if any cache folder is writable."""
+    try:
+        return cast(Function, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
+    except RuntimeError:
+        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+class _CompileAnnouncer(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a loop of ours is not in the cache."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith("nearkin."):
+            self.has_spoken = True
+            print("nearkin: compiling for this machine; this takes a few seconds", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileAnnouncer())
