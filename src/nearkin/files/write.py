@@ -1,0 +1,222 @@
+"""Write tables and matrices by file extension, a block at a time."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import DTypeLike, NDArray
+
+from nearkin.files.atomic import PathLike, atomic_path
+from nearkin.files.write_parquet import check_parquet_size, write_parquet
+from nearkin.files.write_text import csv_chunks, json_chunks
+from nearkin.files.write_workbook import check_sheet_size, write_workbook
+from nearkin.notices import announce
+
+BLOCK_CELLS = 4_000_000
+_CHUNKS: dict[str, Callable[[Iterable[pl.DataFrame]], Iterator[bytes]]] = {
+    ".csv": csv_chunks,
+    ".tsv": partial(csv_chunks, separator="\t"),
+    ".json": json_chunks,
+    ".jsonl": partial(json_chunks, lines=True),
+}
+TABLE_EXTENSIONS = (*_CHUNKS, ".parquet", ".xlsx")
+MATRIX_EXTENSIONS = (*TABLE_EXTENSIONS, ".npy")
+
+
+def output_extension(path: PathLike | None, allowed: Sequence[str] = TABLE_EXTENSIONS) -> str:
+    """The format that `path` asks for. Call it before long work, to refuse a wrong name early."""
+    if path is None or str(path) == "-":
+        return ".csv"
+    extension = Path(path).suffix.lower()
+    if extension not in allowed:
+        raise ValueError(f"cannot tell what to write to {path}; end its name with {', '.join(allowed)}")
+    return extension
+
+
+def write_table(
+    frames: pl.DataFrame | Iterable[pl.DataFrame],
+    path: PathLike | None,
+    *,
+    inputs: Iterable[PathLike | None] = (),
+    rows: int | None = None,
+) -> None:
+    """Write a table, or its blocks of rows, in the format that the extension names.
+
+    Parameters
+    ----------
+    frames : polars.DataFrame or iterable of them
+        Blocks have the same columns, and only one or two are held at a time.
+    path : path or None
+        None writes CSV to standard output.
+    inputs : paths
+        Files that must not be overwritten.
+    rows : int, optional
+        The number of rows to come, so that a result too large is refused after its first block.
+
+    Examples
+    --------
+    >>> write_table(pl.DataFrame({"name": ["Ann", "Bo"], "age": [31, None]}), None)
+    name,age
+    Ann,31
+    Bo,
+    """
+    extension = output_extension(path)
+    if isinstance(frames, pl.DataFrame):
+        frames, rows = [frames], frames.height
+    blocks = _slices(frames)
+    first = next(blocks, pl.DataFrame())
+    size = None
+    if rows and first.height:
+        _check_shape(extension, path, rows, first.width)
+        size = rows * _row_size(first[:: max(1, first.height * first.width // 20_000)], extension)
+    _write(chain([first], blocks), extension, path, inputs, size)
+
+
+def write_matrix(
+    blocks: Iterable[NDArray[Any]],
+    shape: tuple[int, int],
+    dtype: DTypeLike,
+    path: PathLike | None,
+    *,
+    row_labels: Sequence[Any] | pl.Series | None = None,
+    column_labels: Sequence[Any] | pl.Series | None = None,
+    inputs: Iterable[PathLike | None] = (),
+) -> None:
+    """Write a matrix from its blocks of whole rows. One too large is refused before any block is asked for.
+
+    A .npy file holds the numbers alone. Other formats have a first column, `row`, of `row_labels`, and
+    `column_labels` as headers. Labels count from 1 by default. See `write_table` for the other arguments.
+
+    Examples
+    --------
+    >>> write_matrix([np.eye(2)], (2, 2), "float64", None, column_labels=["a", "b"])
+    row,a,b
+    1,1.0,0.0
+    2,0.0,1.0
+    """
+    extension = output_extension(path, MATRIX_EXTENSIONS)
+    rows, columns = map(int, shape)
+    dtype = np.dtype(dtype)
+    blocks = _checked(blocks, rows, columns, dtype)
+    if path is not None and extension == ".npy":
+        with atomic_path(path, inputs=inputs, size=128 + rows * columns * dtype.itemsize) as temporary:
+            _write_npy(blocks, (rows, columns), dtype, temporary)
+        return
+    _check_shape(extension, path, rows, columns + 1)
+    headers = _distinct_headers(range(1, columns + 1) if column_labels is None else column_labels)
+    labels = pl.Series("row", np.arange(1, rows + 1) if row_labels is None else row_labels)
+    typical_cell = pl.DataFrame({headers[-1] if headers else "": np.array([1 / 3], dtype)})
+    size = rows * columns * _row_size(typical_cell, extension)
+    _write(_labelled(blocks, labels, headers, dtype), extension, path, inputs, size)
+
+
+def _write(
+    frames: Iterator[pl.DataFrame],
+    extension: str,
+    path: PathLike | None,
+    inputs: Iterable[PathLike | None],
+    size: int | None,
+) -> None:
+    if path is None or str(path) == "-":
+        return _print(csv_chunks(frames))
+    with atomic_path(path, inputs=inputs, size=size) as temporary:
+        if extension == ".xlsx":
+            return write_workbook(frames, temporary, str(path))
+        with temporary.open("wb") as file:
+            if extension == ".parquet":
+                return write_parquet(frames, file)
+            return file.writelines(_CHUNKS[extension](frames))
+
+
+def _print(chunks: Iterable[bytes]) -> None:
+    sys.stdout.flush()
+    for chunk in chunks:
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(chunk)  # UTF-8, whatever the locale
+        else:
+            sys.stdout.write(chunk.decode())
+        sys.stdout.flush()
+
+
+def _write_npy(
+    blocks: Iterable[NDArray[Any]], shape: tuple[int, int], dtype: np.dtype[Any], path: Path
+) -> None:
+    # Not a memory map: that would meet a full disk as a bus error.
+    with path.open("wb") as file:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        for block in blocks:
+            file.write(np.ascontiguousarray(block).data)
+
+
+def _check_shape(extension: str, path: PathLike | None, rows: int, columns: int) -> None:
+    if extension == ".xlsx":
+        check_sheet_size(str(path), rows, columns)
+    elif extension == ".parquet":
+        check_parquet_size(str(path), rows, columns)
+
+
+def _row_size(sample: pl.DataFrame, extension: str) -> int:
+    """About how many bytes a row like these takes on disk."""
+    if extension == ".parquet":
+        return int(sample.estimated_size() / sample.height)
+    text = sample.write_ndjson() if "json" in extension else sample.write_csv(include_header=False)
+    # A worksheet is spooled as XML before it is zipped.
+    return len(text) // sample.height + (30 * sample.width if extension == ".xlsx" else 0)
+
+
+def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    for frame in frames:
+        step = max(1, BLOCK_CELLS // max(1, frame.width))
+        yield from frame.iter_slices(step) if frame.height > step else [frame]
+
+
+def _checked(
+    blocks: Iterable[NDArray[Any]], rows: int, columns: int, dtype: np.dtype[Any]
+) -> Iterator[NDArray[Any]]:
+    seen = 0
+    for block in blocks:
+        seen += len(block)
+        if block.shape[1:] != (columns,) or seen > rows:
+            raise ValueError(f"a block of shape {block.shape} does not fit a {rows} x {columns} matrix")
+        yield block.astype(dtype, copy=False)
+    if seen < rows:
+        raise ValueError(f"the blocks hold {seen} of the matrix's {rows} rows")
+
+
+def _labelled(
+    blocks: Iterable[NDArray[Any]], labels: pl.Series, headers: list[str], dtype: np.dtype[Any]
+) -> Iterator[pl.DataFrame]:
+    """Frames of about BLOCK_CELLS cells, since a frame costs per column however few rows it has."""
+    step = max(1, BLOCK_CELLS // max(1, len(headers)))
+    blocks = iter(blocks)
+    pending = np.empty((0, len(headers)), dtype)
+    for start in range(0, max(1, len(labels)), step):
+        names = labels[start : start + step]
+        values = np.empty((len(names), len(headers)), dtype, order="F")
+        filled = 0
+        while filled < len(values):
+            pending = pending if len(pending) else next(blocks)
+            taken = min(len(pending), len(values) - filled)
+            values[filled : filled + taken], pending = pending[:taken], pending[taken:]
+            filled += taken
+        yield pl.DataFrame(values, schema=headers, orient="row").insert_column(0, names)
+    for _ in blocks:  # lets the source finish, and its checks run
+        pass
+
+
+def _distinct_headers(labels: Iterable[Any]) -> list[str]:
+    headers = ["" if label is None else str(label) for label in labels]
+    counts = Counter(["row", "", *headers])
+    if repeated := next((header for header in headers if header and counts[header] > 1), None):
+        announce(f'the label "{repeated}" is not unique, so such headers are followed by their row number')
+    return [
+        header if counts[header] == 1 else f"{header} ({row})".lstrip()
+        for row, header in enumerate(headers, 1)
+    ]

@@ -1,0 +1,67 @@
+"""Tables as CSV and JSON bytes."""
+
+import io
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from nearkin.notices import announce
+
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+# Signed numbers and bare signs, such as grades of + and -, have nothing to run.
+_INERT = r"^[+\-]*$|^[=@]$|^[+\-][0-9.,]+(?:[eE][+\-]?[0-9]+|%)?$"
+
+
+def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[bytes]:
+    """CSV in which no text can be taken for a formula."""
+    escaped: list[str] = []
+    for position, frame in enumerate(frames):
+        buffer = io.BytesIO()
+        if position == 0 and frame.width:
+            header = _escape(pl.Series(frame.columns), escaped)
+            buffer.write(
+                header.to_frame().transpose().write_csv(include_header=False, separator=separator).encode()
+            )
+        as_text = [
+            _escape(plain_text(frame[name]), escaped)
+            for name, dtype in frame.schema.items()
+            if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time))
+        ]
+        frame.with_columns(as_text).write_csv(buffer, include_header=False, separator=separator)
+        yield buffer.getvalue()
+
+
+def json_chunks(frames: Iterable[pl.DataFrame], lines: bool = False) -> Iterator[bytes]:
+    """An array of records, one to a line; or with `lines`, JSON Lines."""
+    opening = b"[\n"
+    for frame in frames:
+        frame.write_ndjson(buffer := io.BytesIO())
+        if lines:
+            yield buffer.getvalue()
+        elif frame.height:
+            yield opening + buffer.getvalue()[:-1].replace(b"\n", b",\n")
+            opening = b",\n"
+    if not lines:
+        yield b"\n]\n" if opening == b",\n" else b"[]\n"
+
+
+def plain_text(column: pl.Series) -> pl.Series:
+    """Any column as strings, for formats that have no such type."""
+    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary, pl.Object):
+        return pl.Series(
+            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
+        )
+    return column.cast(pl.String)
+
+
+def _escape(column: pl.Series, escaped: list[str]) -> pl.Series:
+    risky = column.str.contains(_FORMULA)
+    if not risky.any() or not (risky := risky & ~column.str.contains(_INERT)).any():
+        return column
+    if not escaped:
+        escaped.append(column.filter(risky)[0])
+        announce(
+            f"text that a spreadsheet would run as a formula, such as {escaped[0][:40]!r}, is written with "
+            "an apostrophe in front; .xlsx, .parquet and .json keep it as it is"
+        )
+    return ("'" + column).zip_with(risky.fill_null(False), column).alias(column.name)
