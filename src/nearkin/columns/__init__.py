@@ -1,0 +1,1 @@
+"""What data means: kinds, schemas, inference, and the encoding of tables into arrays."""

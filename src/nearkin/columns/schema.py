@@ -1,0 +1,119 @@
+"""The kinds of a table's columns."""
+
+import os
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from nearkin.columns.kinds import Ignore, Kind, as_kind
+from nearkin.columns.wording import quote, suggestion
+
+DECLARED = "declared"
+
+
+class Schema(Mapping[Any, Kind]):
+    """A mapping of column name to kind, which prints each kind with its reason.
+
+    Parameters
+    ----------
+    kinds : dict
+        For each column, a kind or its written form, such as ``"ordinal:S,M,L"``.
+
+    Attributes
+    ----------
+    reasons : dict
+        Why each column has its kind.
+    observed : dict
+        For each column that was seen, its range or levels, in words.
+    gaps : dict
+        For each column that was seen, its number of missing cells.
+    id_column : str or None
+        The column that names the rows, if one was found.
+
+    Examples
+    --------
+    >>> Schema({"size": "ordinal:S,M,L"})["size"]
+    Ordinal(levels=('S', 'M', 'L'))
+    """
+
+    def __init__(
+        self,
+        kinds: Mapping[Any, Any],
+        *,
+        reasons: Mapping[Any, str] | None = None,
+        observed: Mapping[Any, str] | None = None,
+        gaps: Mapping[Any, int] | None = None,
+        id_column: Hashable | None = None,
+    ) -> None:
+        self._kinds: dict[Any, Kind] = {}
+        for name, kind in kinds.items():
+            try:
+                self._kinds[name] = as_kind(kind)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"column {quote(name)}: {error}") from None
+        self.reasons = {name: (reasons or {}).get(name, DECLARED) for name in kinds}
+        self.observed, self.gaps = dict(observed or {}), dict(gaps or {})
+        self.id_column = id_column
+
+    def __getitem__(self, name: Any) -> Kind:
+        return self._kinds[name]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._kinds)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def __repr__(self) -> str:
+        rows = [("column", "kind", "reason")]
+        rows += [
+            (printable(name), printable(repr(kind)), printable(self.reasons[name]))
+            for name, kind in self.items()
+        ]
+        first, second = (min(40, max(len(row[at]) for row in rows)) for at in (0, 1))
+        return "\n".join(f"{name:{first}}  {kind:{second}}  {reason}" for name, kind, reason in rows)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a commented TOML file, to edit and pass back. Observed ranges are only comments."""
+        from nearkin.columns.schema_file import to_toml
+        from nearkin.files.atomic import atomic_path
+
+        with atomic_path(path) as temporary:
+            temporary.write_text(to_toml(self), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Schema":
+        """Read a schema file. A mistake in it raises ValueError, naming the key."""
+        from nearkin.columns.schema_file import read_toml
+
+        return read_toml(path)
+
+
+SchemaLike: TypeAlias = Mapping[Any, Any] | str | os.PathLike[str] | None
+
+
+def printable(value: object) -> str:
+    """A value's text on one line, with control characters spelled out so that nothing acts on them."""
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
+    """What the user passed as `schema=`, checked against a table's column names."""
+    if isinstance(schema, str | os.PathLike):
+        schema = Schema.load(schema)
+    if not isinstance(schema, Mapping | None):
+        raise TypeError(f"schema must be a Schema, a path or a dict of kinds, not {type(schema).__name__}")
+    given = schema if isinstance(schema, Schema) else Schema(schema or {})
+    # A file can only spell names as text, and the columns of an array are numbers.
+    actual: dict[Any, Hashable] = {str(name): name for name in names} | {name: name for name in names}
+    for name, kind in given.items():
+        # A whole schema may well be reused on a table that has shed the columns which it ignores.
+        if name not in actual and not (given is schema and isinstance(kind, Ignore)):
+            raise ValueError(f"the table has no column {quote(name)}; {suggestion(name, names)}")
+    return Schema(
+        {actual.get(name, name): kind for name, kind in given.items()},
+        reasons={actual.get(name, name): reason for name, reason in given.reasons.items()},
+        id_column=actual.get(given.id_column),
+    )
