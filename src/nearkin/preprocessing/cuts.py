@@ -1,0 +1,82 @@
+"""Where each strategy cuts one column. A value equal to a cut belongs to the bin above it."""
+
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+UNSUPERVISED = ("uniform", "quantile", "kmeans")
+SUPERVISED = ("entropy", "gini", "mdlp")
+
+
+def find_cuts(values: Numbers, strategy: str, n_bins: int, classes: Positions | None = None) -> Floats:
+    """The rising cuts for a column with at least one value. A gap is NaN, and an unknown class is -1."""
+    if strategy == "uniform":
+        return _equal_widths(np.fmin.reduce(values), np.fmax.reduce(values), n_bins)
+    if strategy in SUPERVISED:
+        assert classes is not None
+        return _by_class(values, classes, strategy, n_bins)
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
+    return _between(ordered, _by_value(ordered, strategy, min(n_bins, len(ordered))))
+
+
+def _by_value(ordered: Numbers, strategy: str, n_bins: int) -> Positions:
+    """The rows before which to cut, for `quantile` and `kmeans`."""
+    even = np.arange(1, n_bins) * len(ordered) // n_bins
+    if n_bins == 1 or (strategy == "quantile" and (ordered[even - 1] < ordered[even]).all()):
+        return even
+    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+    if len(starts) - 1 <= n_bins:
+        return starts[1:-1]
+    from nearkin.preprocessing.partition import evenest_partition, tightest_partition
+
+    if strategy == "quantile":
+        return starts[evenest_partition(np.diff(starts), n_bins)[1:-1]]
+    distinct = ordered[starts[:-1]].astype(np.float64, copy=False)
+    return starts[tightest_partition(distinct, np.diff(starts), n_bins)[1:-1]]
+
+
+def _by_class(values: Numbers, classes: Positions, strategy: str, n_bins: int) -> Floats:
+    from nearkin.preprocessing.purity import ClassRuns
+
+    known = ~np.isnan(values) & (classes >= 0)
+    if not known.all():
+        values, classes = values[known], classes[known]
+    if len(values) < 2:
+        return np.empty(0)
+    order = np.argsort(values)
+    ordered = values[order]
+    runs = ClassRuns(ordered, classes[order], gini=strategy == "gini")
+    return _between(ordered, runs.mdlp() if strategy == "mdlp" else runs.purest(n_bins))
+
+
+def _between(ordered: Numbers, rows: Positions) -> Floats:
+    """Cuts halfway between each of these rows and the one before it."""
+    below, above = ordered[rows - 1], ordered[rows]
+    middles = np.array([_steps(low, high, 2)[0] for low, high in zip(below, above, strict=True)])
+    # Neighbouring floats have nothing between them.
+    return np.where(middles.astype(ordered.dtype) > below, middles, above)
+
+
+def _equal_widths(low: np.floating[Any], high: np.floating[Any], n_bins: int) -> Floats:
+    cuts = np.array(_steps(low, high, n_bins))
+    # A range of only a few floats has no room for them all.
+    stored = np.concatenate([[low], cuts.astype(low.dtype)])
+    return cuts[stored[1:] > stored[:-1]]
+
+
+def _steps(low: np.floating[Any], high: np.floating[Any], count: int) -> list[float]:
+    """The points that divide a range equally, worked out on the decimals that its ends print as.
+
+    In binary, three tenths of the way from 0 to 1 is a little more than 0.3, which would put 0.3
+    in the wrong bin.
+    """
+    (a, b), (c, d) = Decimal(str(low)).as_integer_ratio(), Decimal(str(high)).as_integer_ratio()
+    start, end, scale = a * d, c * b, b * d * count
+    return [(start * (count - i) + end * i) / scale for i in range(1, count)]
