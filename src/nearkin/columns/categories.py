@@ -179,6 +179,6 @@ class OrdinalColumn(LevelColumn):
 
 def _natural_order(levels: list[Any]) -> Sequence[Any]:
     try:
-        return sorted({as_number(level) if isinstance(level, str) else level for level in levels})  # type: ignore[type-var]
+        return sorted({as_number(level) if isinstance(level, str) else level for level in levels})
     except TypeError:
         raise ValueError(f"its values ({listing(levels, 5)}) have no order; give the levels") from None

@@ -45,7 +45,7 @@ class Column:
     def missing(self) -> NDArray[np.bool_]:
         """Which rows are gaps."""
         if self.levels is not None:
-            return self.values < 0
+            return np.less(self.values, 0)
         if self.values.dtype.kind == "f":
             return np.isnan(self.values)
         return np.zeros(len(self), bool) if self.gaps is None else self.gaps
@@ -185,7 +185,7 @@ def _from_numbers(numbers: Sequence[Any]) -> Column:
             return Column("numbers", np.array(numbers, np.int64))
         if low >= 0 and high < 2**64:
             return Column("numbers", np.array(numbers, np.uint64))
-    if any(isinstance(x, Integral) and (abs(x) >= 2**1023 or float(x) != int(x)) for x in numbers):
+    if any(isinstance(x, Integral) and (abs(int(x)) >= 2**1023 or float(x) != int(x)) for x in numbers):
         # No array holds these exactly, so they can only serve as labels.
         return Column("text", np.arange(len(numbers)), [str(number) for number in numbers])
     return Column("numbers", np.array(numbers, np.float64))

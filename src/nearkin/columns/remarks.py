@@ -79,11 +79,11 @@ def announce_findings(
     for name in inferred:
         if isinstance(schema[name], Ignore):
             left_out.setdefault(schema.reasons[name], []).append(name)
-    for reason, names in left_out.items():
-        message = f"left out {column_listing(names, len(names))} ({reason})"
-        column = profile.columns[names[0]]
+    for reason, group in left_out.items():
+        message = f"left out {column_listing(group, len(group))} ({reason})"
+        column = profile.columns[group[0]]
         if column.count and column.content != "objects":
-            message += f"; to compare it, {declare(names[0], 'interval' if column.extent else 'nominal')}"
+            message += f"; to compare it, {declare(group[0], 'interval' if column.extent else 'nominal')}"
         announce(message)
     if not for_gower:
         return

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from nearkin.columns.kinds import Ignore, Kind, as_kind
-from nearkin.columns.wording import quote, suggestion
+from nearkin.columns.wording import printable, quote, suggestion
 
 DECLARED = "declared"
 
@@ -89,14 +89,6 @@ class Schema(Mapping[Any, Kind]):
 
 
 SchemaLike: TypeAlias = Mapping[Any, Any] | str | os.PathLike[str] | None
-
-
-def printable(value: object) -> str:
-    """A value's text on one line, with control characters spelled out so that nothing acts on them."""
-    text = str(value)
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from nearkin.columns.kinds import Ignore, Inferred, Kind, kind_named
-from nearkin.columns.schema import Schema, printable
-from nearkin.columns.wording import listing, quote, suggestion
+from nearkin.columns.schema import Schema
+from nearkin.columns.wording import listing, printable, quote, suggestion
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "id_column", "columns")

@@ -1,11 +1,14 @@
 """Messages about columns and cells, worded for Python or for the command line."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextvars import ContextVar
 from difflib import get_close_matches
 
 # The command line numbers rows from 1, and has options where Python has arguments.
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+# Control codes, line breaks, marks that reorder text, and halves of characters.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class CellError(ValueError):
@@ -21,11 +24,16 @@ class CellError(ValueError):
         return ValueError(f"{label}, column {quote(name)}, row {row}: {self.problem}{remedy}")
 
 
+def printable(value: object) -> str:
+    """A value's text on one line, with control characters spelled out so that nothing acts on them."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
 def quote(value: object) -> str:
     """A name or a value as it appears in a message."""
     if not isinstance(value, str):
         return str(value)
-    return f'"{value}"' if len(value) <= 80 else f'"{value[:77]}..."'
+    return f'"{printable(value if len(value) <= 80 else value[:77] + "...")}"'
 
 
 def listing(values: Iterable[object], limit: int = 8) -> str:

@@ -1,0 +1,77 @@
+"""What every command gets: groups of shared options, notices on standard error, and tidy failures."""
+
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import is_dataclass
+from functools import wraps
+from typing import Any
+
+from nearkin.cli.terminal import tell
+from nearkin.columns.wording import on_command_line
+from nearkin.notices import Notice
+
+BAD_INPUT = 2
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a function a command. A parameter whose type is a dataclass stands for that class's options."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @wraps(function)
+    def run(**arguments: Any) -> None:
+        with _reporting():
+            for name, group in groups.items():
+                arguments[name] = group(
+                    **{key: arguments.pop(key) for key in inspect.signature(group).parameters}
+                )
+            function(**arguments)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    told: set[str] = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        if str(message) not in told:
+            told.add(str(message))
+            tell(str(message), "note" if issubclass(category, Notice) else "warning")
+
+    token = on_command_line.set(True)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", Notice)
+            warnings.showwarning = show
+            yield
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would complain at exit of what is left to flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+        if os.environ.get("NEARKIN_TRACEBACK"):
+            raise
+        tell(_describe(error), "error")
+        raise SystemExit(BAD_INPUT) from None
+    finally:
+        on_command_line.reset(token)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"out of memory. {error}" if isinstance(error, MemoryError) else str(error)

@@ -1,0 +1,85 @@
+"""nearkin schema"""
+
+from pathlib import Path
+from typing import Annotated
+
+from nearkin.cli.options import Reading, Table, option
+from nearkin.cli.terminal import console, count, emit, grid, is_for_screen, report_written, text
+from nearkin.columns.kinds import Kind
+from nearkin.columns.schema import Schema
+
+# Below this many characters, the reason goes under the values instead of beside them.
+_WIDE = 110
+
+
+def schema(
+    table: Table,
+    reading: Reading,
+    output: Annotated[
+        Path | None, option("-o --output", "FILE", "Write a .toml file to edit and pass back.")
+    ] = None,
+) -> None:
+    """Show how each column will be compared, and why."""
+    import polars as pl
+
+    from nearkin.columns.encoding import TableEncoder
+    from nearkin.files.atomic import check_output
+
+    frame = reading.open(table).frame
+    # Encoding finds the cells that do not suit a declared kind.
+    found = TableEncoder.fit_encode([frame], reading.kinds(frame), labels=[table])[0].schema
+    if output is not None and output.suffix.lower() == ".toml":
+        check_output(output, inputs=reading.inputs)
+        found.save(output)
+        report_written(output)
+    elif is_for_screen(output):
+        _show(found, frame.height)
+    elif output is not None and output.suffix.lower() not in ("", ".csv", ".json", ".xlsx", ".parquet"):
+        raise ValueError(f"cannot tell what to write to {output}; end its name with .toml")
+    else:
+        rows = [
+            (
+                name,
+                kind.name,
+                float(kind.weight),
+                found.reasons[name],
+                found.observed.get(name),
+                found.gaps.get(name),
+            )
+            for name, kind in found.items()
+        ]
+        headers = ["column", "kind", "weight", "reason", "values", "gaps"]
+        emit(pl.DataFrame(rows, headers, orient="row", infer_schema_length=None), output, reading.inputs)
+
+
+def _describe(kind: Kind) -> str:
+    details = [
+        key if value is True else f"{key} {f'{value:g}' if key == 'weight' else value}"
+        for key, value in kind.settings.items()
+        if key not in ("levels", "fold_case")
+    ]
+    return ", ".join([kind.name, *details])
+
+
+def _show(found: Schema, rows: int) -> None:
+    screen = console()
+    body = []
+    for name, kind in found.items():
+        is_used = kind.weight > 0
+        tone = "" if is_used else "dim"
+        values, reason = text(found.observed.get(name, ""), tone), text(found.reasons[name], "dim")
+        first = [
+            text(name, "bold" if is_used else tone),
+            text(_describe(kind), "cyan" if is_used else "yellow"),
+        ]
+        gaps = text(f"{found.gaps[name]:,}" if found.gaps.get(name) else "", tone)
+        if screen.width >= _WIDE:
+            body.append([*first, gaps, values, reason])
+        else:
+            body.append([*first, gaps, values + "\n" + reason if values else reason])
+    headers = ["range or levels", "reason"] if screen.width >= _WIDE else ["range or levels, and reason"]
+    screen.print(grid(["column", "kind", "gaps", *headers], body, right=[2]))
+    used = sum(kind.weight > 0 for kind in found.values())
+    screen.print(text(""))
+    screen.print(text(f"{count(rows, 'row')}; {used:,} of {count(len(found), 'column')} compared."))
+    screen.print(text("Change one with --kind COL=KIND, or add -o schema.toml and edit that file.", "dim"))

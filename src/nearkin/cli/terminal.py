@@ -1,0 +1,196 @@
+"""Output for people. Users' text always goes through `text`, so no markup or control code in it acts."""
+
+import math
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nearkin.columns.wording import printable
+
+if TYPE_CHECKING:
+    import polars as pl
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+ROWS_SHOWN = 40
+WIDEST_CELL = 28
+GAP = "·"
+GUTTER = 2
+_TONES = {"note": "cyan", "warning": "yellow", "error": "bold red"}
+
+
+def is_terminal() -> bool:
+    """Whether a person, and not a pipe, is reading standard output."""
+    return sys.stdout.isatty()
+
+
+def shows_progress() -> bool:
+    """The `progress=` for a long call."""
+    return sys.stderr.isatty()
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(errors="backslashreplace")  # for a terminal whose encoding lacks a letter
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def tell(message: str, label: str | None = None) -> None:
+    """Write a line to standard error. `label` is "note", "warning" or "error"."""
+    message = "\n".join(map(printable, message.split("\n")))
+    if not sys.stderr.isatty():
+        print(f"{label}: {message}" if label else message, file=sys.stderr)
+        return
+    from rich.text import Text
+
+    line = Text.assemble((f"{label}: ", _TONES[label]), message) if label else Text(message, "dim")
+    console(stderr=True).print(line)
+
+
+def spell(value: Any) -> str:
+    """A cell as a person would write it."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return GAP
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e15 else f"{value:.{_digits(value)}g}"
+    return printable(value)
+
+
+def _digits(value: float) -> int:
+    """Enough significant digits to show a typed-in number whole, without the tail of a computed one."""
+    if float(f"{value:.10g}") == value:
+        return 10
+    return max(4, min(10, len(f"{abs(value):.0f}")))
+
+
+def text(value: Any, style: str = "", *, width: int | None = None) -> "Text":
+    """A value as inert text, cut to `width`."""
+    from rich.text import Text
+
+    cell = Text(spell(value), style)
+    if width:
+        cell.truncate(width, overflow="ellipsis")
+    return cell
+
+
+def grid(headers: Sequence[Any], rows: Iterable[Sequence[Any]], *, right: Collection[int] = ()) -> "Table":
+    """A light table. Cells are values or `text`; the columns at the positions `right` are right-aligned."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    def inert(cell: Any) -> Text:
+        return cell if isinstance(cell, Text) else text(cell)
+
+    # The box's blank divider is half of the gutter.
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim"
+    )
+    for position, header in enumerate(headers):
+        table.add_column(inert(header), justify="right" if position in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(inert, row))
+    return table
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def show_frame(
+    frame: "pl.DataFrame", *, rows: int | None = None, columns: int | None = None, is_whole: bool = True
+) -> None:
+    """Print as much of a frame as fits. If it is part of a larger table, give that one's `rows` and `columns`."""
+    screen = console()
+    shown, right, room = [], [], screen.width + GUTTER
+    for position, series in enumerate(frame.head(ROWS_SHOWN).iter_columns()):
+        cells = [text(value, width=WIDEST_CELL) for value in (series.name, *_spell_column(series))]
+        room -= max(cell.cell_len for cell in cells) + GUTTER
+        if room < 0 and shown:
+            break
+        shown.append(cells)
+        right += [position] * series.dtype.is_numeric()
+    if shown:
+        headers, *body = zip(*shown, strict=True)
+        screen.print(grid(headers, body, right=right))
+    more_rows = (rows or frame.height) - min(frame.height, ROWS_SHOWN)
+    more_columns = (columns or frame.width) - len(shown)
+    omitted = [count(n, f"more {noun}") for n, noun in ((more_rows, "row"), (more_columns, "column")) if n]
+    if not is_whole and rows is None:
+        omitted = ["more rows", *omitted[bool(more_rows) :]]
+    if omitted:
+        screen.print(text(f"… {' and '.join(omitted)}. For everything, add -o FILE or use a pipe.", "dim"))
+
+
+def _spell_column(series: "pl.Series") -> list[Any]:
+    """Give a column's floats the same number of decimals, so that their points line up."""
+    values: list[Any] = series.to_list()
+    spelled = [spell(value) for value in values] if series.dtype.is_float() else []
+    if not spelled or any(
+        0 < abs(value or 0) < 1e-4 or 1e15 <= abs(value or 0) < math.inf for value in values
+    ):
+        return values
+    decimals = max(len(word.partition(".")[2]) for word in spelled)
+    if any(
+        float(f"{value:.10g}") != value for value, word in zip(values, spelled, strict=True) if word != GAP
+    ):
+        decimals = min(decimals, 4)
+    return [
+        word if word == GAP else f"{value:.{decimals}f}" for value, word in zip(values, spelled, strict=True)
+    ]
+
+
+def is_for_screen(output: Path | None) -> bool:
+    """Whether a result should be shown as a readable table."""
+    return (output is None or str(output) == "-") and is_terminal()
+
+
+def check_output(
+    output: Path | None, inputs: Iterable[str | Path], extensions: Sequence[str] | None = None
+) -> None:
+    """Refuse a bad -o before the long work."""
+    from nearkin.files import atomic, write
+
+    if output is not None and str(output) != "-":
+        write.output_extension(output, extensions or write.TABLE_EXTENSIONS)
+        if not output.is_fifo():
+            atomic.check_output(output, inputs=inputs)
+
+
+def report_written(output: Path | None) -> None:
+    if output is not None and str(output) != "-" and shows_progress():
+        tell(f"Wrote {output}")
+
+
+def emit(
+    frames: "pl.DataFrame | Iterable[pl.DataFrame]",
+    output: Path | None,
+    inputs: Iterable[str | Path],
+    *,
+    rows: int | None = None,
+) -> None:
+    """Deliver a table or its blocks: to the -o file, as CSV to a pipe, or readably to a terminal."""
+    import polars as pl
+
+    from nearkin.files.write import write_table
+
+    if not is_for_screen(output):
+        write_table(frames, output, inputs=inputs, rows=rows)
+        report_written(output)
+        return
+    blocks = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
+    taken, is_whole = [], True
+    for block in blocks:
+        taken.append(block)
+        if sum(map(len, taken)) > ROWS_SHOWN and not isinstance(frames, pl.DataFrame):
+            is_whole = False
+            break
+    getattr(blocks, "close", lambda: None)()  # takes down its progress bar
+    show_frame(pl.concat(taken) if taken else pl.DataFrame(), rows=rows, is_whole=is_whole)
