@@ -1,13 +1,20 @@
 """Read a file as a typed table."""
 
-import sys
+import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 import polars as pl
 
+from nearkin.columns.wording import suggestion
 from nearkin.files.atomic import PathLike
+from nearkin.files.cells import Cells, option, quote
+from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format
+from nearkin.files.reference import conform, find_column, match_headers
+from nearkin.files.sources import read_cells
+from nearkin.files.table_types import type_table
 
 
 @dataclass(frozen=True)
@@ -15,27 +22,20 @@ class TableFile:
     """A table, and how its file spelled each column."""
 
     frame: pl.DataFrame
-    formats: dict[str, Any] = field(default_factory=dict)
+    formats: dict[str, ColumnFormat] = field(default_factory=dict)
+    separator: str | None = None
+
+    def find_column(self, name: str) -> str:
+        """The column that `name` means, whatever its letter case and spaces."""
+        if (column := find_column(name, self.frame.columns)) is None:
+            raise ValueError(f"there is no column {quote(name)}; {suggestion(name, self.frame.columns)}")
+        return column
 
     def parse_value(self, column: str, text: str) -> Any:
-        """Read `text` as a cell of `column`."""
-        return pl.Series([text]).cast(self.frame[column].dtype)[0]
-
-
-def open_table(
-    path: PathLike,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    skip_rows: int | None = None,
-    like: TableFile | None = None,
-    text_columns: Iterable[str] = (),
-) -> TableFile:
-    """Read a CSV or Parquet file; "-" is standard input."""
-    if str(path).endswith(".parquet"):
-        return TableFile(pl.read_parquet(str(path)))
-    source = sys.stdin.buffer.read() if path == "-" else str(path)
-    return TableFile(pl.read_csv(source, skip_rows=skip_rows or 0, infer_schema_length=None))
+        """Read `text` as a cell of `column`. A gap is None."""
+        name = self.find_column(column)
+        cells = Cells(f"{name}={text}", pl.DataFrame({name: [text]}), separator="", is_one_value=True)
+        return _typed(cells, Conventions(), self, ()).frame.item()
 
 
 def read_table(
@@ -44,6 +44,123 @@ def read_table(
     sheet: str | int | None = None,
     encoding: str | None = None,
     skip_rows: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    text_columns: Iterable[str] = (),
 ) -> pl.DataFrame:
-    """Read a file as a typed Polars frame."""
-    return open_table(path, sheet=sheet, encoding=encoding, skip_rows=skip_rows).frame
+    """Read a CSV, TSV, xlsx, Parquet, JSON Lines or .npy file as a typed table.
+
+    Numbers, dates and booleans are recognised in their everyday spellings. Text is trimmed, codes keep their
+    leading zeros, and gaps are nulls. What is left out or assumed is announced with a `Notice` warning.
+
+    Parameters
+    ----------
+    path : str or path
+        "-" is standard input.
+    sheet : str or int, optional
+        A worksheet's name, or its number from 1. Needed when several hold tables.
+    encoding : str, optional
+        By default one of UTF-8, UTF-16, Windows-1252 and GB18030 is detected.
+    skip_rows : int, optional
+        The number of lines above the header. By default title lines are detected.
+    separator : str, optional
+        By default one of comma, semicolon, tab and pipe is detected.
+    decimal : {".", ","}, optional
+        The decimal mark. Needed only when the file does not show it, as in 1.234.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February. Needed only when no date in the file shows it.
+    text_columns : iterable of str
+        Columns that stay text, rather than being refused, if they mix words with numbers or dates.
+
+    Returns
+    -------
+    polars.DataFrame
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty or can be read in two ways. The message has the row, the column and a remedy.
+
+    Notes
+    -----
+    Polars hangs in a process that was forked after it was used. Start workers with "spawn" or joblib.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "orders.csv"
+    >>> _ = path.write_text("zip;price;paid\\n02134;1.234,50;Yes\\n10001;9,95;NO\\n")
+    >>> read_table(path).rows()
+    [('02134', 1234.5, True), ('10001', 9.95, False)]
+    """
+    return open_table(
+        path,
+        sheet=sheet,
+        encoding=encoding,
+        skip_rows=skip_rows,
+        separator=separator,
+        decimal=decimal,
+        day_first=day_first,
+        text_columns=text_columns,
+    ).frame
+
+
+def open_table(
+    path: PathLike,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    skip_rows: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    like: TableFile | None = None,
+    text_columns: Iterable[str] = (),
+) -> TableFile:
+    """As `read_table`, keeping the formats. With `like`, that table's headers, types and formats apply."""
+    _check_options(path, skip_rows, separator, decimal, day_first)
+    declared = [text_columns] if isinstance(text_columns, str) else list(text_columns)
+    cells = read_cells(path, sheet=sheet, encoding=encoding, skip_rows=skip_rows, separator=separator)
+    if like is not None:
+        cells = match_headers(cells, like.frame.columns, declared)
+    names = cells.frame.columns
+    return _typed(
+        cells, Conventions(decimal, day_first), like, {find_column(name, names) or "" for name in declared}
+    )
+
+
+def _typed(
+    cells: Cells, given: Conventions, like: TableFile | None, text_columns: Iterable[str]
+) -> TableFile:
+    expected = {}
+    for reference in like.frame if like else ():
+        known = like.formats.get(reference.name) if like else None
+        expected[reference.name] = known or declared_format(reference.dtype)
+    if like and cells.separator not in ("", like.separator):
+        # A file with another separator came from another program, whose decimal mark may differ too.
+        expected = {name: replace(known, decimal=None) for name, known in expected.items()}
+    readings = type_table(cells, given, expected, set(text_columns))
+    columns, formats = {}, {}
+    for column in cells.frame:
+        name = column.name
+        reading = readings.get(name) or Reading(column, declared_format(column.dtype))
+        formats[name] = reading.format
+        columns[name] = conform(cells, reading, like.frame[name], expected[name]) if like else reading.values
+    return TableFile(pl.DataFrame(columns).rechunk(), formats, cells.separator)
+
+
+def _check_options(
+    path: object, skip_rows: object, separator: object, decimal: object, day_first: object
+) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a file's name, not {type(path).__name__}")
+    if skip_rows is not None and (not isinstance(skip_rows, Integral) or int(skip_rows) < 0):
+        raise ValueError(f"{option('skip_rows', skip_rows)}: give the number of lines above the header")
+    if separator is not None and (
+        not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n'
+    ):
+        raise ValueError(f"{option('separator', separator)}: give one character, such as a comma")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"{option('decimal', decimal)}: give a point or a comma")
+    if day_first not in (None, True, False):
+        raise ValueError(f"day_first={day_first!r}: pass True or False")

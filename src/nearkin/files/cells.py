@@ -1,0 +1,67 @@
+"""A table as it was written, before anything is known about its columns."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from nearkin.columns import wording
+
+# A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
+SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The rows under a header, and where they came from."""
+
+    source: str  # the file, as messages name it
+    frame: pl.DataFrame  # strings, unless the format declares types
+    lines: pl.Series | None = None  # each row's line in the file, or row in the sheet
+    separator: str | None = None  # "" for one column of text; None for formats that store numbers as such
+    has_types: bool = False
+    is_one_value: bool = False  # typed on the command line, so it has no row
+
+    def locate(self, row: int, column: str | None = None) -> str:
+        """Name a row, given from 0, as the command line numbers it, and its line where that is not the next."""
+        if self.is_one_value:
+            return self.source
+        line = row + 2 if self.lines is None else self.lines[row]
+        return (
+            self.source
+            + ("" if column is None else f", column {quote(column)}")
+            + f", row {row + 1}"
+            + ("" if line == row + 2 else f" (line {line})")
+        )
+
+
+def quote(text: str) -> str:
+    """A file's text for a message, with control codes spelled out."""
+    return wording.quote("".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:100]))
+
+
+def option(name: str, value: object) -> str:
+    """An argument of `read_table` as this user would pass it."""
+    if wording.on_command_line.get():
+        return f"--{name.replace('_', '-')} {value}"
+    return f"{name}={value!r}"
+
+
+def trim(cells: pl.Series) -> pl.Series:
+    """Trim cells, and spell accents and spaces one way."""
+    cells = cells.str.strip_chars(SPACE)
+    return cells if is_ascii(cells) else cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+
+
+def is_ascii(cells: pl.Series) -> bool:
+    """Whether every character is one byte."""
+    return cells.str.len_bytes().sum() == cells.str.len_chars().sum()
+
+
+def spread_sample(cells: pl.Series, size: int = 200) -> pl.Series:
+    """Filled cells from all over a column."""
+    if len(cells) > size:
+        is_sparse = cells.null_count() > len(cells) / 2
+        cells = cells.drop_nulls() if is_sparse else cells
+        # The first rows too, in case a pattern that repeats hides from even steps.
+        cells = cells.head(20).append(cells.gather_every(len(cells) // size + 1, 20))
+    return cells.drop_nulls()

@@ -1,0 +1,61 @@
+"""Bytes to text."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from nearkin.files.cells import option
+from nearkin.notices import announce
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+_SAMPLE_BYTES = 1 << 18
+
+
+@contextmanager
+def open_text(source: str, raw: bytes, encoding: str | None) -> Iterator[TextIO]:
+    """A text stream with \\n for every kind of line end, and no byte-order mark."""
+    encoding = encoding or _guess_encoding(source, raw)
+    try:
+        encoding = codecs.lookup(encoding).name
+        text = io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig" if encoding == "utf-8" else encoding)
+    except LookupError:
+        raise ValueError(
+            f"{option('encoding', encoding)} is not known; try utf-8, utf-16, cp1252 or gb18030"
+        ) from None
+    try:
+        yield text
+    except UnicodeError as error:
+        bad = error.object[error.start : error.end + 16] if isinstance(error, UnicodeDecodeError) else b""
+        line = raw.count(b"\n", 0, raw.find(bad)) + 1
+        raise ValueError(f"{source}, line {line}: this is not {encoding} text; {_remedy()}") from None
+
+
+def _remedy() -> str:
+    return f"save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}"
+
+
+def _guess_encoding(source: str, raw: bytes) -> str:
+    if raw.isascii():
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # Odd symbols are ordinary in a table, so no reading is thrown out for looking messy.
+    matches = from_bytes(_sample(raw), cp_isolation=ENCODINGS, threshold=100)
+    names = [name for match in matches for name in match.could_be_from_charset]
+    if not names:
+        raise ValueError(f"{source} is not a text table in a known encoding; {_remedy()}")
+    if "utf_8" in names or names[0] == "utf_16":
+        return "utf_8" if "utf_8" in names else "utf_16"
+    announce(f"{source} is not Unicode, and is read as {names[0]}; if letters look wrong, {_remedy()}")
+    return names[0]
+
+
+def _sample(raw: bytes) -> bytes:
+    """The first stretch of whole lines that says anything about the encoding."""
+    stream = io.BytesIO(raw)
+    while (block := stream.read(_SAMPLE_BYTES) + stream.readline()).isascii():
+        pass
+    # A cut after \n may fall within a UTF-16 unit.
+    return block[:-1] if len(block) % 2 and block.endswith(b"\n") else block

@@ -1,0 +1,186 @@
+"""Split CSV and its relatives into cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import TextIO
+
+import polars as pl
+
+from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.files.decoding import open_text
+from nearkin.files.layout import Header, Row, assemble, find_header, is_blank
+from nearkin.files.limits import MAX_CELL_CHARACTERS
+
+SEPARATORS = ",;\t|"
+BLOCK_CHARACTERS = 4_000_000
+_SAMPLE_CHARACTERS = 8_000
+_ONE_NUMBER = re.compile(r"[-+]?[$€£]?(?:\d[\d.]*(?:,\d+)*(?:\.\d+)? ?[%€]?|NA|N/A|\?|-)?")
+_SPACED_NUMBERS = re.compile(r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)? +){2,}\S+|\d*\.\S+ +-?\d*\.\S+")
+
+
+def read_delimited(
+    source: str, raw: bytes, *, encoding: str | None, skip_rows: int | None, separator: str | None
+) -> Cells:
+    """Every row must have as many cells as the header."""
+    if csv.field_size_limit() < MAX_CELL_CHARACTERS:
+        csv.field_size_limit(MAX_CELL_CHARACTERS)
+    with open_text(source, raw, encoding) as text:
+        skipped = sum(1 for _ in islice(text, skip_rows or 0))
+        opening = list(islice(text, 1))
+        if opening and (declared := re.fullmatch(r'"?sep=(.)"?\s*', opening[0])):  # Excel's convention
+            separator, skipped, opening = separator or declared[1], skipped + 1, []
+        opening += text.readlines(_SAMPLE_CHARACTERS * 4) + list(islice(text, 5))
+        if opening and "\0" in opening[0].strip(SPACE)[:2000].replace("\0" + (separator or ","), ""):
+            raise ValueError(
+                f"{source} is not a text table; save it as CSV, xlsx or Parquet. If it is UTF-16 without a "
+                f"byte-order mark, pass {option('encoding', 'utf-16-le')}"
+            )
+        separator = separator or _find_separator(source, opening)
+        splitter = _Splitter(source, text, separator, skipped)
+        head = splitter.records(opening)
+        header = find_header(source, head, skip_rows)
+        rows = [row for row in head if row[0] >= header.data_line]
+        filled = [row for row in rows if not is_blank(row[1])]
+        if _has_r_row_names(header, filled, opening[header.line - skipped - 1], separator):
+            header = replace(header, names=["", *header.names])
+        splitter.expect(header, filled)
+        *columns, lines = pl.concat([splitter.frame(rows), *splitter.blocks()], rechunk=False).get_columns()
+    return assemble(source, header, columns, lines, separator)
+
+
+def _find_separator(source: str, lines: list[str]) -> str:
+    """The separator, or "" for a file of one column."""
+    lines = [line.strip("\n ") for line in lines if line.strip(SPACE)]
+    present = [
+        mark for mark in SEPARATORS if sum(mark in line for line in lines) >= min(2, len(lines) - 1 or 1)
+    ]
+    if present == [","] and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
+        return ""  # a name, then numbers with decimal commas
+    if not present:
+        if lines and all(map(_SPACED_NUMBERS.fullmatch, lines[-3:])):
+            raise ValueError(f"{source} seems to be separated by spaces; save it with commas or tabs")
+        return next((mark for mark in SEPARATORS if lines and mark in lines[0]), "")
+    if len(present) == 1:
+        return present[0]
+    from clevercsv import Detector
+
+    sample = "".join(f"{line}\n" for line in lines[:40])[: _SAMPLE_CHARACTERS * 4]
+    dialect = Detector().detect(sample, delimiters=present)
+    return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
+
+
+def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separator: str) -> bool:
+    """R's write.table gives row names no header cell. Unquoted decimal commas look the same, bar the quotes."""
+    return (
+        (header_text.startswith('"') or separator != ",")
+        and all(len(cells) == len(header.names) + 1 for _, cells in rows)
+        and any(cells[-1].strip(SPACE) for _, cells in rows)
+        and len({cells[0] for _, cells in rows}) == len(rows) > 1
+    )
+
+
+class _Splitter:
+    """Reads on from `text`, counting lines.
+
+    The csv module says what the records are. A block in which every line is plainly one full record
+    has only one reading, and Polars splits it several times faster.
+    """
+
+    def __init__(self, source: str, text: TextIO, separator: str, line: int) -> None:
+        self.source, self.text, self.line = source, text, line
+        self.separator = separator or "\x1f"
+        self.named = self.width = self.fields = 0
+        mark = f"\\x{{{ord(self.separator):x}}}"
+        cell = f'(?:"(?:[^"\\n]|"")*"|[^"\\n{mark}]*)'
+        self.plain_quoting = f"^(?:{cell}[{mark}\\n])*$"
+
+    def expect(self, header: Header, rows: list[Row]) -> None:
+        self.named = max((j + 1 for j, name in enumerate(header.names) if name), default=1)
+        self.width = len(header.names)
+        self.fields = max(self.width, len(rows[-1][1]) if rows else 0)  # with any trailing separators
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        while block := self.text.read(BLOCK_CHARACTERS) + self.text.readline():
+            frame = self.plain_frame(block if block.endswith("\n") else block + "\n")
+            yield self.frame(self.records(io.StringIO(block).readlines())) if frame is None else frame
+
+    def records(self, lines: list[str]) -> list[Row]:
+        """The records that start in `lines`."""
+        reader = csv.reader(
+            chain(lines, self.text), delimiter=self.separator, skipinitialspace=True, strict=True
+        )
+        rows: list[Row] = []
+        while (done := reader.line_num) < len(lines):
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                raise self.unreadable(self.line + done + 1, error) from None
+            rows.append((self.line + done + 1, cells))
+        self.line += reader.line_num
+        return rows
+
+    def frame(self, rows: list[Row]) -> pl.DataFrame:
+        cells = [row if len(row) == self.width else self.fit(line, row) for line, row in rows]
+        flat = pl.Series(list(chain.from_iterable(cells)), dtype=pl.String).replace("", None)
+        columns = {str(j): flat.gather_every(self.width, j) for j in range(self.width)}
+        return pl.DataFrame({**columns, "line": pl.Series([line for line, _ in rows], dtype=pl.Int64)})
+
+    def fit(self, line: int, cells: Sequence[str]) -> list[str]:
+        if (len(cells) < self.named and not is_blank(cells)) or not is_blank(cells[self.width :]):
+            remedy = (
+                "add the missing separators, or delete the line if it is a note"
+                if len(cells) < self.named
+                else "put quotes around any cell that holds the separator"
+            )
+            raise ValueError(
+                f"{self.source}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) != 1)} and the "
+                f"header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"
+            )
+        return [*cells, *[""] * self.width][: self.width]
+
+    def plain_frame(self, block: str) -> pl.DataFrame | None:
+        import numpy as np
+
+        has_quotes = '"' in block
+        if has_quotes and not pl.Series([block]).str.contains(self.plain_quoting)[0]:
+            return None
+        data = block.encode()
+        if (
+            len(data) > MAX_CELL_CHARACTERS
+            or data.startswith(codecs.BOM_UTF8)
+            or not self.separator.isascii()
+        ):
+            return None
+        octets = np.frombuffer(data, np.uint8)
+        rows, marks = (int(np.count_nonzero(octets == ord(mark))) for mark in ("\n", self.separator))
+        schema = dict.fromkeys(map(str, range(self.fields)), pl.String)
+        try:  # Polars refuses long rows, and the count below finds the short ones that it pads
+            frame = pl.read_csv(
+                b"\n" + data, skip_lines=1, has_header=False, separator=self.separator, schema=schema
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if has_quotes and marks > rows * (self.fields - 1):
+            marks -= sum(
+                int(column.str.count_matches(self.separator, literal=True).sum()) for column in frame
+            )
+        is_padded = all(column.null_count() == rows for column in frame.get_columns()[self.width :])
+        if frame.height != rows or marks != rows * (self.fields - 1) or not is_padded:
+            return None
+        self.line += rows
+        lines = pl.Series("line", np.arange(self.line - rows + 1, self.line + 1, dtype=np.int64))
+        return pl.DataFrame([*frame.get_columns()[: self.width], lines])
+
+    def unreadable(self, line: int, error: csv.Error) -> ValueError:
+        if "limit" in str(error):
+            problem = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters; look for an open quote"
+        elif "end of data" in str(error):
+            problem = "a quote is opened and never closed; close it or remove it"
+        else:
+            problem = 'text follows a closing quote; quote the whole cell, and write any " inside it as ""'
+        return ValueError(f"{self.source}, line {line}: {problem}")

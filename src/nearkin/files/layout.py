@@ -1,0 +1,192 @@
+"""Find the table within a file: its header, and the rows and columns that hold nothing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+import polars as pl
+
+from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.files.limits import check_width
+from nearkin.notices import announce
+
+HEAD_ROWS = 100
+Row = tuple[int, Sequence[str]]  # a line number, and that line's cells
+_VALUE = re.compile(r"[-+(]?[$€£¥]?[-+]?[.,]?\d[\d.,:/ -]*(?:[eE][-+]?\d+)?[%)$€£¥]?")
+_INDEX_NAMES = re.compile(r"|Unnamed: 0(?:\.\d+)?|\.\.\.1")
+
+
+@dataclass(frozen=True)
+class Header:
+    """The column names, "" where one is missing."""
+
+    names: list[str]
+    line: int
+    data_line: int  # the first line that may hold a row
+    notice: str | None = None
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    """Whether a row holds nothing but space."""
+    return not "".join(row).strip(SPACE)
+
+
+def clean_name(name: str) -> str:
+    """A header on one line, trimmed, with its accents spelled one way."""
+    return " ".join(unicodedata.normalize("NFC", name).strip(SPACE).split())
+
+
+def find_header(source: str, opening: list[Row], skip_rows: int | None) -> Header:
+    """Pick the header from a file's opening rows. With `skip_rows`, it is the first that is not blank."""
+    head = list(islice((row for row in opening if not is_blank(row[1])), HEAD_ROWS))
+    if not head:
+        after = (
+            f" with {option('skip_rows', skip_rows)}; skip fewer" if skip_rows else "; export the table again"
+        )
+        raise ValueError(f"{source} is empty{after}")
+    check_width(source, max(len(cells) for _, cells in head))
+    rows = [[cell.strip(SPACE) for cell in cells] for _, cells in head]
+    start = 0 if skip_rows is not None else _count_titles(rows)
+    line = head[start][0]
+    notices = []
+    if start:
+        title = next(filter(None, rows[0]))
+        notices.append(f"the table starts at line {line}, so what is above it is left out ({quote(title)})")
+    names = [clean_name(name) for name in rows[start]]
+    if is_data := skip_rows is None and _is_data(names, rows[start + 1 :]):
+        notices.append(
+            f"line {line} holds values, not names, so it is row 1 and the columns are column1, column2, ...; "
+            f"if it is the header, pass {option('skip_rows', line - 1)}"
+        )
+        names = [
+            f"column{j + 1}" if any(any(row[j : j + 1]) for row in rows) else "" for j in range(len(names))
+        ]
+    return Header(names, line, line + (not is_data), f"{source}: {'; '.join(notices)}" if notices else None)
+
+
+def _count_titles(rows: list[list[str]]) -> int:
+    """Titles fill few of the table's columns, and a header names them all (bar a row-number column)."""
+    counts = Counter(j for row in rows for j, cell in enumerate(row) if cell)
+    used = sorted(j for j, count in counts.items() if count > 1)
+    filled = [sum(map(bool, row)) for row in rows]
+    if len(used) < 2:
+        return 0
+    first = next((i for i, count in enumerate(filled) if count > 1), 0)
+    for i, row in enumerate(rows[:-1]):
+        has_all = all(any(row[j : j + 1]) for j in used[1:])
+        is_words = not any(map(_VALUE.fullmatch, row))
+        if not has_all:
+            continue
+        if i == 0 or max(filled[:i]) == 1:
+            return i
+        if is_words and any(_VALUE.fullmatch(cell) for cell in rows[i + 1]):
+            return i
+        if max(filled[:i]) <= len(used) / 2 and not _is_data(row, rows[i + 1 :]):
+            return i
+        break
+    return first
+
+
+def _is_data(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row is like the rows below it. Years or doses in order are names, though numbers."""
+    numbers = [cell for cell in first if _VALUE.fullmatch(cell)]
+    if not numbers:
+        return False
+    words_recur = []
+    for j, cell in enumerate(first):
+        column = [row[j] for row in below if j < len(row) and row[j]]
+        holds_values = sum(1 for value in column[:10] if _VALUE.fullmatch(value)) > len(column[:10]) / 2
+        if (
+            cell
+            and column
+            and holds_values != bool(_VALUE.fullmatch(cell))
+            and cell not in ("NA", "nan", "?")
+        ):
+            return False
+        if cell and column and not holds_values:
+            words_recur.append(cell in column)
+    if any(words_recur):
+        return True
+    if not first[0] or words_recur:  # a corner cell or a label's name, then names that are numbers
+        return not (_is_series(numbers) or not first[0])
+    return not _is_series(numbers) or (bool(below) and _is_series([cell for cell in below[0] if cell]))
+
+
+def _is_series(cells: list[str]) -> bool:
+    if all(re.fullmatch(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}", cell) for cell in cells):
+        return len(set(cells)) == len(cells)
+    if cells == [str(j) for j in range(len(cells))]:
+        return len(cells) > 1
+    try:
+        numbers = [float(cell) for cell in cells]
+    except ValueError:
+        return False
+    steps = [after - before for before, after in pairwise(numbers)]
+    return len(steps) > 1 and (len(set(steps)) == 1 or len(steps) > 6) and min(steps) * max(steps) > 0
+
+
+def assemble(
+    source: str, header: Header, columns: list[pl.Series], lines: pl.Series, separator: str | None = None
+) -> Cells:
+    """Name the columns, and leave out blank rows, nameless blank columns and row numbers."""
+    if header.notice:
+        announce(header.notice)
+    names = header.names + [""] * (len(columns) - len(header.names))
+    _check_distinct(source, header.line, names)
+    columns, lines = _drop_blank_rows(source, columns, lines)
+    if lines.is_empty():
+        raise ValueError(f"{source} has a header but no rows; export the table again with its data")
+    kept: dict[str, pl.Series] = {}
+    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+        if not name and _blank_cells(column).all():
+            continue
+        if not kept and any(names[j + 1 :]) and _INDEX_NAMES.fullmatch(name) and _is_row_numbers(column):
+            announce(f"{source}: unnamed column {j + 1} holds row numbers, and is left out")
+            continue
+        if not name:
+            name = f"column{j + 1}"
+            while name in names:
+                name += "_"
+            announce(f'{source}, line {header.line}: column {j + 1} has no name, so it is called "{name}"')
+        kept[name] = column
+    return Cells(source, pl.DataFrame(kept), lines, separator)
+
+
+def _check_distinct(source: str, line: int, names: list[str]) -> None:
+    seen: dict[str, int] = {}
+    for position, name in enumerate(names, 1):
+        if name and seen.setdefault(name, position) != position:
+            raise ValueError(
+                f"{source}, line {line}: columns {seen[name]} and {position} are both named {quote(name)}; "
+                f"rename one, or pass {option('skip_rows', line)} if the header is on the next line"
+            )
+
+
+def _blank_cells(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars(SPACE).fill_null("") == ""
+
+
+def _drop_blank_rows(
+    source: str, columns: list[pl.Series], lines: pl.Series
+) -> tuple[list[pl.Series], pl.Series]:
+    blank = _blank_cells(columns[0]).arg_true()
+    for column in columns[1:]:
+        if blank.is_empty():
+            break
+        blank = blank.filter(_blank_cells(column.gather(blank)))
+    if blank.is_empty():
+        return columns, lines
+    keep = pl.repeat(True, len(lines), eager=True).scatter(blank, False)
+    kept, dropped = lines.filter(keep), lines.gather(blank)
+    if len(kept) and len(within := dropped.filter(dropped < kept[-1])):
+        others = f" (and {len(within) - 1:,} more)" if len(within) > 1 else ""
+        announce(f"{source}: line {within[0]} is blank{others}, and is not counted as a row")
+    return [column.filter(keep) for column in columns], kept
+
+
+def _is_row_numbers(column: pl.Series) -> bool:
+    numbers = column.str.strip_chars(SPACE).cast(pl.UInt32, strict=False)
+    return not numbers.null_count() and not column.str.contains(r"^0\d").any()

@@ -1,0 +1,110 @@
+"""Make a query file's columns agree with those of the table that it is searched in."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from nearkin.columns.levels import folded
+from nearkin.columns.wording import suggestion
+from nearkin.files.cells import Cells, quote
+from nearkin.files.formats import ColumnFormat, Reading
+from nearkin.notices import announce
+
+
+def find_column(name: str, names: Sequence[str]) -> str | None:
+    """The one of `names` that is meant: letter case, spaces and underscores count only to break a tie."""
+    if name in names:
+        return name
+    for spell in (folded, lambda text: re.sub("[ _]", "", folded(text))):
+        if len(matches := [other for other in names if spell(other) == spell(name)]) == 1:
+            return matches[0]
+    return None
+
+
+def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str]) -> Cells:
+    """Give columns the reference's names and order. An extra column is left out only if it was `declared`."""
+    matched: dict[str, str] = {}
+    exact = set(names)
+    for header in cells.frame.columns:
+        name = header if header in exact else find_column(header, names)
+        if name is None and find_column(header, list(declared)):
+            announce(f"{cells.source}: column {quote(header)} is not in the reference, and is left out")
+        elif name is None:
+            raise ValueError(
+                f"{cells.source}, header: the reference has no column {quote(header)}; remove or rename it "
+                f"({suggestion(header, names)})"
+            )
+        elif matched.setdefault(name, header) != header:
+            raise ValueError(
+                f"{cells.source}, header: {quote(matched[name])} and {quote(header)} are both the reference's "
+                f"column {quote(name)}; remove one"
+            )
+    return replace(
+        cells, frame=pl.DataFrame({name: cells.frame[matched[name]] for name in names if name in matched})
+    )
+
+
+def conform(cells: Cells, reading: Reading, reference: pl.Series, expected: ColumnFormat) -> pl.Series:
+    """A query column in the reference's units, and in its dtype where that loses nothing."""
+    values, dtype = reading.values, reference.dtype
+    if values.null_count() == len(values):
+        return pl.Series(values.name, [None] * len(values), pl.String if expected.holds == "text" else dtype)
+    if expected.holds == "text":
+        return _pad_codes(cells, _as_text(values), reference)
+    if expected.holds == "numbers" and not cells.has_types:
+        _check_unit(cells, reading, reference, expected.unit)
+    if dtype == pl.Float32 and values.dtype.is_numeric():
+        return values.cast(dtype)  # so that 0.1 equals the reference's 0.1
+    if isinstance(dtype, pl.Datetime) and values.dtype in (pl.Date, pl.Datetime(time_zone=None)):
+        return values.cast(dtype)
+    if dtype.is_numeric() and values.dtype.is_numeric():
+        converted = values.cast(dtype, strict=False)
+        return converted if converted.cast(values.dtype, strict=False).equals(values) else values
+    return values
+
+
+def _as_text(values: pl.Series) -> pl.Series:
+    if values.dtype.is_float():
+        return values.cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String) if values.dtype.is_integer() else values
+
+
+def _pad_codes(cells: Cells, codes: pl.Series, reference: pl.Series) -> pl.Series:
+    """Put back the leading zeros that a spreadsheet took from codes of one width."""
+    if (
+        codes.dtype != pl.String
+        or reference.dtype != pl.String
+        or not (known := reference.drop_nulls()).len()
+    ):
+        return codes
+    width = len(known[0])
+    is_short = codes.str.contains("^[0-9]+$") & (codes.str.len_bytes() < width)
+    if not is_short.any() or width > 30 or not known.str.contains(f"^[0-9]{{{width}}}$").all():
+        return codes
+    row = is_short.arg_true()[0]
+    announce(
+        f"{cells.locate(row, codes.name)}: codes such as {quote(codes[row])} are given leading zeros, "
+        f"as the reference's have {width} digits"
+    )
+    return codes.str.zfill(width).zip_with(is_short.fill_null(False), codes)
+
+
+def _check_unit(cells: Cells, reading: Reading, reference: pl.Series, expected: str) -> None:
+    unit, values = reading.format.unit, reading.values
+    if unit.removesuffix("s") == expected.removesuffix("s") or not values.dtype.is_numeric():
+        return
+    row = values.is_not_null().arg_true()[0]
+    if "%" in (unit, expected) and "" in (unit, expected):
+        # A bare 0.25 can be 25%, but a bare 25 could be either that or 2500%.
+        is_large = (values if expected else reference).cast(pl.Float64).abs() > 1
+        if not is_large.any():
+            return
+        row = is_large.arg_true()[0] if expected else row
+    elif "" in (unit, expected):
+        return
+    raise ValueError(
+        f"{cells.locate(row, values.name)}: {quote(cells.frame[values.name][row])} is not written like the "
+        f"reference's numbers, which have {quote(expected) if expected else 'no such sign'}; write it as they are"
+    )

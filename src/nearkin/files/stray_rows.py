@@ -1,0 +1,120 @@
+"""Refuse rows that are not records: units, a repeated header, totals and notes."""
+
+import math
+import re
+
+import polars as pl
+
+from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.files.formats import Reading
+from nearkin.notices import announce
+
+_TOTAL = (
+    r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|总计|合計|итого)"
+    r"\s*(?:\(.*\))?[:\s]*$"
+)
+_NOTE = re.compile(r"(?i)(?:sources?|notes?)\s*:|[*©#] ")
+_MOST_LABELS = 50
+
+
+def check_rows(cells: Cells, readings: dict[str, Reading]) -> None:
+    """Raise ValueError for the first row that should not be compared with the others."""
+    _check_repeated_header(cells)
+    _check_units(cells, readings)
+    _check_totals(cells, readings)
+    _check_notes(cells)
+
+
+def _texts(cells: Cells, row: int) -> dict[str, str]:
+    """The filled cells of a row."""
+    trimmed = {name: (cell or "").strip(SPACE) for name, cell in cells.frame.row(row, named=True).items()}
+    return {name: cell for name, cell in trimmed.items() if cell}
+
+
+def _check_repeated_header(cells: Cells) -> None:
+    first = cells.frame.to_series()
+    for row in (first == first.name).arg_true()[:_MOST_LABELS]:
+        if cells.frame.width > 1 and list(_texts(cells, row).values()) == cells.frame.columns:
+            raise ValueError(f"{cells.locate(row, first.name)} repeats the header; delete the row")
+
+
+def _check_units(cells: Cells, readings: dict[str, Reading]) -> None:
+    texts = _texts(cells, 0)
+    quantities = {name: reading for name, reading in readings.items() if reading.format.holds == "numbers"}
+    words = [
+        name
+        for name, reading in quantities.items()
+        if reading.misfits is not None and reading.misfits[0] == 0
+    ]
+    if not words or any(reading.values[0] is not None for reading in quantities.values()):
+        return
+    if len(words) > 1 or len(texts) == 1 < cells.frame.width or not re.search(r"\d", texts[words[0]]):
+        header = option("skip_rows", cells.lines[0] - 1 if cells.lines is not None else 1)
+        raise ValueError(
+            f"{cells.locate(0, words[0])}: {quote(texts[words[0]])} is not a number, and its row looks like units "
+            f"or a second header; delete the row, or if it is the real header, pass {header}"
+        )
+
+
+def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
+    numbers = {
+        name: reading.values for name, reading in readings.items() if reading.values.dtype.is_numeric()
+    }
+    last = cells.frame.height - 1
+    if not numbers or last < 2:
+        return
+    labels = {last: name for name, text in _texts(cells, last).items() if re.match(_TOTAL, text)}
+    for name in cells.frame.columns[:2]:
+        if name not in numbers or readings[name].misfits is not None:
+            rows = cells.frame[name].str.contains(_TOTAL).arg_true()
+            # Many such rows are a category, as in tables of men, women and both.
+            labels |= dict.fromkeys(rows, name) if len(rows) <= min(_MOST_LABELS, max(2, last / 4)) else {}
+    start = 0
+    for row, name in sorted(labels.items()):
+        texts = _texts(cells, row)
+        summed = _summed_columns(numbers, row, start, row if row else last + 1)
+        is_bare = any(
+            other not in texts and reading.values.count() >= last for other, reading in readings.items()
+        )
+        if summed or (row == last and (is_bare or name in numbers)):
+            raise ValueError(
+                f"{cells.locate(row, name)}: {quote(texts[name])} marks a totals row; delete the row"
+            )
+        if row == last and len(labels) == 1:
+            announce(
+                f"{cells.locate(row, name)}: {quote(texts[name])} is read as a record; delete it if it is a total"
+            )
+        start = row + 1
+    filled = _texts(cells, last)
+    if not labels and last > 2 and set(filled) <= set(numbers):
+        summed = _summed_columns(numbers, last, 0, last)
+        is_telling = len(summed) > 1 or any(abs(numbers[name][last]) > 100 for name in summed)
+        if len(summed) == len(filled) and is_telling and (len(filled) < cells.frame.width or last > 4):
+            raise ValueError(
+                f"{cells.locate(last, summed[0])}: {quote(filled[summed[0]])} is the sum of the rows above, so "
+                "this is a totals row; delete the row, or move it up if it is a record"
+            )
+
+
+def _summed_columns(numbers: dict[str, pl.Series], row: int, start: int, stop: int) -> list[str]:
+    """The columns in which `row` is the sum of several other rows from `start` to `stop`."""
+    summed = []
+    for name, values in numbers.items():
+        if total := values[row]:
+            parts = values[start + (row == start) : stop].cast(pl.Float64)
+            if math.isclose(float(parts.sum()), total, rel_tol=1e-4) and (parts != 0).sum() > 1:
+                summed.append(name)
+    return summed
+
+
+def _check_notes(cells: Cells) -> None:
+    last = cells.frame.height - 1
+    texts = _texts(cells, last)
+    if len(texts) != 1 or cells.frame.width < 2 or cells.lines is None or last < 1:
+        return
+    ((name, text),) = texts.items()
+    stands_apart = cells.lines[last] > cells.lines[last - 1] + 1 and len(text.split()) > 2
+    if _NOTE.match(text) or stands_apart:
+        raise ValueError(
+            f"{cells.locate(last, name)}: {quote(text)} looks like a note under the table; delete the row"
+        )

@@ -1,0 +1,132 @@
+"""Type every column of a file, settling across the whole file what one column leaves open."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from nearkin.columns.wording import declare, on_command_line
+from nearkin.engine.threads import run_tasks
+from nearkin.files.cells import SPACE, Cells, quote
+from nearkin.files.column_types import read_column, read_text
+from nearkin.files.formats import ColumnFormat, Conventions, Reading
+from nearkin.files.gaps import SPREADSHEET_ERROR
+from nearkin.files.stray_rows import check_rows
+from nearkin.notices import announce
+
+_ROWS_FOR_THREADS = 20_000
+_SINGULAR = {
+    "numbers": "a number",
+    "dates": "a date",
+    "months": "a month",
+    "times": "a time of day",
+    "booleans": "yes or no",
+}
+
+
+def type_table(
+    cells: Cells, given: Conventions, expected: Mapping[str, ColumnFormat], text_columns: Collection[str]
+) -> dict[str, Reading]:
+    """Read each column of strings. `expected` are a reference's formats, and `given` the user's choices."""
+    columns = [column for column in cells.frame if column.dtype == pl.String]
+    if cells.has_types:
+        columns = [column for column in columns if column.name in expected]
+    if cells.separator is None:
+        given = replace(given, points_are_decimal=True)
+
+    def read(column: pl.Series) -> Reading:
+        return read_column(column, given, expected.get(column.name))
+
+    n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
+    readings = {c.name: reading for c, reading in zip(columns, run_tasks(read, columns, n_jobs), strict=True)}
+    if not cells.has_types and not cells.is_one_value:
+        check_rows(cells, readings)
+    found = [reading.format for reading in readings.values()]
+    for name, reading in readings.items():
+        try:
+            if reading.doubt is not None:
+                reading = _settle(cells, name, reading, given, expected, found)
+            reading = _check_misfits(cells, name, reading)
+        except ValueError:
+            if name not in text_columns:
+                raise
+            reading = read_text(cells.frame[name])
+        if name in text_columns and name not in expected and _merges_labels(cells.frame[name], reading):
+            reading = read_text(cells.frame[name])
+        if reading.notice and name not in text_columns:
+            announce(f"{cells.source}, column {quote(name)} {reading.notice}")
+        readings[name] = reading
+    return readings
+
+
+def _merges_labels(column: pl.Series, reading: Reading) -> bool:
+    """As numbers, the versions 1.1 and 1.10 would be one category, and "5 kg" would not match its level."""
+    if not reading.values.dtype.is_numeric():
+        return False
+    labels = column.filter(reading.values.is_not_null()).str.strip_chars(SPACE)
+    return bool(reading.format.unit) or labels.n_unique() > reading.values.drop_nulls().n_unique()
+
+
+def _settle(
+    cells: Cells,
+    name: str,
+    reading: Reading,
+    given: Conventions,
+    expected: Mapping[str, ColumnFormat],
+    found: list[ColumnFormat],
+) -> Reading:
+    """Read a doubtful column as the file's other columns suggest, or else as the reference's do."""
+    assert reading.doubt is not None
+    column = cells.frame[name]
+    text = column[reading.doubt].strip(SPACE)
+    field = "decimal" if reading.format.holds == "numbers" else "day_first"
+    choices = _choices(found, field)
+    if len(choices) != 1:
+        same_column = _choices([expected[name]] if name in expected else [], field)
+        choices = same_column or choices or _choices(expected.values(), field)
+    notice = None
+    if (
+        field == "decimal"
+        and not choices
+        and cells.separator != ";"
+        and ("." in text or cells.separator == ",")
+    ):
+        choices = {"."}
+        notice = f"is read with commas as thousands marks, as in {quote(text)}" if "," in text else None
+    if len(choices) != 1:
+        raise ValueError(f"{cells.locate(reading.doubt, name)}: {quote(text)} {_doubt(field)}")
+    settled: dict[str, Any] = {field: choices.pop()}
+    again = read_column(column, replace(given, **settled), reading.format)
+    return replace(again, format=replace(again.format, **settled), notice=notice or again.notice)
+
+
+def _choices(formats: Collection[ColumnFormat], field: str) -> set[Any]:
+    return {getattr(each, field) for each in formats} - {None}
+
+
+def _doubt(field: str) -> str:
+    if field == "decimal":
+        problem = "could have a decimal mark or a thousands mark; write the column without thousands marks"
+        return problem if on_command_line.get() else f"{problem}, or pass decimal='.' or decimal=','"
+    problem = "could have the day or the month first; write the dates like 2024-12-31"
+    return problem if on_command_line.get() else f"{problem}, or pass day_first=True or day_first=False"
+
+
+def _check_misfits(cells: Cells, name: str, reading: Reading) -> Reading:
+    if reading.misfits is None:
+        return reading
+    words = cells.frame[name].gather(reading.misfits).str.strip_chars(SPACE)
+    is_error = words.str.contains(SPREADSHEET_ERROR)
+    first = (~is_error).arg_max() or 0
+    where = f"{cells.locate(reading.misfits[first], name)}: {quote(words[first])}"
+    others = f" (and {len(words) - 1:,} more like it)" if len(words) > 1 else ""
+    if is_error.all():
+        announce(f"{where} is a spreadsheet error, and is read as a gap{others}")
+        return replace(reading, misfits=None)
+    fit = reading.values.is_not_null().arg_true()
+    example = f" like {quote(cells.frame[name][fit[0]].strip(SPACE))}" if len(fit) else ""
+    as_text = declare(name, "nominal") if on_command_line.get() else f"pass text_columns=[{name!r}]"
+    raise ValueError(
+        f"{where} is not {_SINGULAR[reading.format.holds]}{example}{others}; correct it, empty it, or {as_text}"
+    )
