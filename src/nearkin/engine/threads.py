@@ -1,5 +1,7 @@
 """One thread pool for the process, safe under fork, nesting and Ctrl-C."""
 
+from __future__ import annotations
+
 import functools
 import math
 import os
@@ -7,7 +9,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable
 from numbers import Integral
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -55,10 +57,27 @@ def run_tasks(
     The caller works too, so a call from inside a task cannot deadlock, and an interrupt or an
     error stops the work as soon as the running tasks end.
     """
-    job = _Job(function, list(items), progress)
-    if len(job.items) > 1:
-        _pool.lend(job, min(thread_count(n_jobs), len(job.items)) - 1)
+    items = list(items)
+    if len(items) == 1 and not progress:
+        return [function(items[0])]
+    job = _Job(function, items, progress)
+    _pool.lend(job, min(thread_count(n_jobs), len(items)) - 1)
     return job.lead()
+
+
+class Work(NamedTuple):
+    """How to run a call's tasks, and whom to tell of their progress."""
+
+    n_jobs: int | None = None
+    progress: Callable[[float], None] | None = None
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return run_tasks(function, items, self.n_jobs, self.progress)
+
+    def part(self, share: float) -> Work:
+        """For a step that makes up this share of the whole."""
+        report = self.progress
+        return Work(self.n_jobs, (lambda done: report(done * share)) if report and share else None)
 
 
 def stop_if_cancelled() -> None:
@@ -93,7 +112,8 @@ class _Job(Generic[Item, Result]):
                 self.results[position] = self.function(self.items[position])
                 if self.progress:
                     self.progress(1 / len(self.items))
-            self.error = self.error or (outer and outer.error)
+            if outer is not None and self.error is None:
+                self.error = outer.error
         except BaseException as error:
             self.error = self.error or error
         finally:

@@ -1,0 +1,1 @@
+"""Turns traced formulas into machine code. Functions here write instructions; they do not run them."""

@@ -1,0 +1,147 @@
+"""The instructions for each NumPy operation that a formula may use."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from nearkin.engine.codegen import elementary
+from nearkin.engine.codegen.values import BOOL, I8, I16, I32, Type, Value, vector
+
+# An operation's name followed by its operands, or a leaf such as ("x", 0).
+Node = tuple[Any, ...]
+
+ARITHMETIC: dict[str, Callable[..., Value]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "negative": operator.neg,
+    "absolute": abs,
+    "sqrt": lambda x: x.call("sqrt"),
+    "copysign": lambda x, y: x.call("copysign", y),
+    "sign": lambda x: (x > 0).choose(1, (x < 0).choose(-1, abs(x))),
+    "maximum": lambda x, y: x.differs(x).choose(x, x.at_least(y)),
+    "minimum": lambda x, y: x.differs(x).choose(x, x.at_most(y)),
+    "fmax": lambda x, y: y.differs(y).choose(x, x.at_least(y)),
+    "fmin": lambda x, y: y.differs(y).choose(x, x.at_most(y)),
+    "rint": elementary.nearest_integer,
+    "floor": elementary.floor,
+    "ceil": lambda x: -elementary.floor(-x),
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "equal": Value.equals,
+    "not_equal": Value.differs,
+    "isnan": lambda x: x.differs(x),
+    "isinf": lambda x: abs(x).equals(math.inf),
+    "isfinite": lambda x: abs(x) < math.inf,
+}
+# These round more than once, so a larger operand may give a result that is smaller in the last place.
+APPROXIMATED: dict[str, Callable[..., Value]] = {
+    name: getattr(elementary, name)
+    for name in ("exp", "expm1", "log", "log1p", "power", "power_of_size", "root", "tanh", "sin", "cos", "arcsin")
+}
+BITWISE: dict[str, Callable[..., Value]] = {
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "invert": operator.invert,
+    "bitwise_count": lambda x: x.call("ctpop"),
+}
+INTEGER_TERMS = ("bitwise_count", "byte_dot")
+
+
+class Evaluator:
+    """Writes the instructions for nodes, each once, given the values of their leaves."""
+
+    def __init__(self, leaf: Callable[[Node], Value], element: Type, lanes: int) -> None:
+        self.leaf, self.element, self.lanes = leaf, element, lanes
+        self.known: dict[Node, Value] = {}
+
+    def value(self, node: Node) -> Value:
+        if node not in self.known:
+            self.known[node] = self._apply(node).spread(self.lanes)
+        return self.known[node]
+
+    def number(self, node: Node) -> Value:
+        return count_to_float(self.value(node), self.element)
+
+    def truth(self, node: Node) -> Value:
+        value = self.value(node)
+        return value if value.element == BOOL else value.differs(0)
+
+    def _apply(self, node: Node) -> Value:
+        name, *operands = node
+        if name == "where":
+            return self.truth(operands[0]).choose(*map(self.number, operands[1:]))
+        if name in BITWISE:
+            return BITWISE[name](*map(self.value, operands))
+        if operation := ARITHMETIC.get(name) or APPROXIMATED.get(name):
+            return operation(*map(self.number, operands))
+        return self.leaf(node)
+
+    def fold(self, how: str, total: Value, term: Node, *, fuse: bool) -> Value:
+        """`total` with one more term in it."""
+        name, *operands = term
+        if name == "byte_dot":
+            return _add_byte_dot(total, *map(self.value, operands))
+        if name in INTEGER_TERMS:
+            return total + self.value(term)
+        if how != "add":
+            return total.at_least(self.number(term)) if how == "maximum" else total.at_most(self.number(term))
+        if name == "where" and operands[2] == ("literal", "0.0"):
+            return self.truth(operands[0]).choose(self.fold(how, total, operands[1], fuse=fuse), total)
+        if name == "multiply" and fuse:  # only here: fusing inside a term could break its symmetry
+            return self.number(operands[0]).times_plus(self.number(operands[1]), total)
+        if self.value(term).element == BOOL:
+            return self.value(term).choose(total + 1, total)
+        return total + self.number(term)
+
+
+def count_to_float(value: Value, element: Type) -> Value:
+    is_slow_to_convert = not value.is_float and value.element != BOOL and value.code.target.vector_bytes < 64
+    return (value.to(I32) if is_slow_to_convert else value).to(element)
+
+
+def _add_byte_dot(total: Value, unsigned: Value, signed: Value) -> Value:
+    """Add, in each lane, the four products of its unsigned and signed bytes."""
+    code = total.code
+    target, lanes = code.target, code.target.vector_bytes // 4
+
+    def in_one_register(total: Value, unsigned: Value, signed: Value) -> Value:
+        if target.has("avx512vnni") or (target.has("avxvnni") and lanes == 8):
+            return code.intrinsic(f"x86.avx512.vpdpbusd.{32 * lanes}", vector(I32, lanes), total, unsigned, signed)
+        if target.has("i8mm"):
+            bytes_ = unsigned.view(I8), signed.view(I8)
+            return code.intrinsic("aarch64.neon.usdot.v4i32.v16i8", vector(I32, lanes), total, *bytes_)
+        x, y = unsigned.view(I16), signed.view(I16)
+        for left, right in ((x & 255, (y << 8) >> 8), ((x >> 8) & 255, y >> 8)):
+            products = left.to(I32) * right.to(I32)  # LLVM recognises this as a 16-bit dot product
+            total += products.shuffle(range(0, 2 * lanes, 2)) + products.shuffle(range(1, 2 * lanes, 2))
+        return total
+
+    parts = [
+        in_one_register(*(value.shuffle(range(start, start + lanes)) for value in (total, unsigned, signed)))
+        for start in range(0, total.lanes, lanes)
+    ]
+    while len(parts) > 1:
+        parts = [a.shuffle(range(2 * a.lanes), b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
+@functools.lru_cache(1024)
+def operations_in(node: Node) -> frozenset[Node]:
+    """The distinct nodes that cost an instruction or more."""
+    below = [operations_in(operand) for operand in node[1:] if isinstance(operand, tuple)]
+    return frozenset([node]).union(*below) if below else frozenset()
+
+
+def cost_of(node: Node) -> int:
+    """Roughly, in instructions."""
+    names = [operation[0] for operation in operations_in(node)]
+    return sum(40 if name in APPROXIMATED else 12 if name in ("divide", "sqrt") else 1 for name in names)

@@ -1,0 +1,109 @@
+"""What a search is after: the k best rows of each query, or all within a radius."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nearkin.engine.codegen.collectors import Keep, offering, sorting_heaps
+from nearkin.engine.formula import Floats, Integers
+from nearkin.engine.kernel import kernel
+from nearkin.engine.memory import require_memory
+from nearkin.engine.records import Selection
+
+NEIGHBORS = Keep()
+NO_ROW = np.iinfo(np.int64).max
+NOT_LISTING = np.empty((0, 3), np.int64)
+TOO_MANY_MATCHES = "use a smaller radius, fewer queries at a time (Index.within_blocks), or the k nearest"
+
+# Runs kernels for some queries, given their collector's arrays: (distances, rows, excluded, found).
+Filler = Callable[..., None]
+Goal: TypeAlias = "Best | Within"
+
+
+class Best:
+    """A heap for each query. `excluded` is the reference row that each may not find, or -1."""
+
+    def __init__(self, k: int, excluded: Integers) -> None:
+        self.k, self.excluded = k, excluded
+        self.distances, self.rows = self._empty_heaps(len(excluded))
+        self._merging = threading.Lock()
+
+    def _empty_heaps(self, count: int) -> tuple[Floats, Integers]:
+        return np.full((count, self.k), np.inf), np.full((count, self.k), NO_ROW)
+
+    def trial(self, queries: Selection) -> Best:
+        return Best(self.k, self.excluded[queries].copy())
+
+    def collect(self, queries: Selection, fill: Filler, *, is_partial: bool = False) -> None:
+        """`is_partial` says that other threads search other reference rows for the same queries."""
+        excluded = np.ascontiguousarray(self.excluded[queries])
+        distances, rows = self._empty_heaps(len(excluded))
+        fill(distances, rows, excluded, NOT_LISTING)
+        with self._merging:
+            if is_partial:
+                offer(self.distances[queries], self.rows[queries], distances, rows, excluded, NOT_LISTING)
+            self.distances[queries], self.rows[queries] = distances, rows
+
+    def limit_among(self, values: Floats) -> Any:
+        """For each query, the distance that a row must not exceed, given these candidates."""
+        return np.partition(values, self.k - 1, axis=1)[:, self.k - 1]
+
+    def sort(self) -> None:
+        """Put each heap in order. Places that no row took hold -1."""
+        kernel(sorting_heaps)(self.distances, self.rows)
+        self.rows[self.rows == NO_ROW] = -1
+
+
+class Within:
+    """The pairs at a distance of at most `radius`."""
+
+    def __init__(self, radius: float, excluded: Integers, expected: float) -> None:
+        """`expected` is about how many matches a query has."""
+        self.radius, self.excluded, self.expected = radius, excluded, expected
+        self.k = int(expected) + 1
+        self.pieces: list[Integers] = []
+
+    def trial(self, queries: Selection) -> Within:
+        return Within(self.radius, self.excluded[queries].copy(), self.expected)
+
+    def collect(self, queries: Selection, fill: Filler, *, is_partial: bool = False) -> None:
+        numbers = np.arange(*queries.indices(len(self.excluded))) if isinstance(queries, slice) else queries
+        limits = np.full((len(numbers), 1), self.radius), np.full((len(numbers), 1), NO_ROW)
+        room = int(1.5 * self.expected * len(numbers)) + 1024
+        while True:
+            found = np.empty((room + 1, 3), np.int64)
+            found[0] = 0
+            fill(*limits, self.excluded[numbers], found)
+            if (count := int(found[0, 0])) <= room:
+                break
+            room = count
+            matches = count + self.count
+            require_memory(48 * count, f"a radius that matches over {matches:,} pairs", TOO_MANY_MATCHES)
+        piece = found[1 : count + 1].T.copy()
+        piece[0] = numbers[piece[0]]
+        self.pieces.append(piece)
+
+    def limit_among(self, values: Floats) -> Any:
+        return self.radius
+
+    @property
+    def count(self) -> int:
+        return sum(piece.shape[1] for piece in self.pieces)
+
+    def as_matrix(self, references: int, dtype: str) -> Any:
+        from scipy.sparse import csr_array
+
+        require_memory(40 * self.count, f"a radius that matches {self.count:,} pairs", TOO_MANY_MATCHES)
+        queries, rows, bits = np.concatenate([np.empty((3, 0), np.int64), *self.pieces], axis=1)
+        self.pieces.clear()
+        distances = bits.view(np.float64).astype(dtype, copy=False)
+        return csr_array((distances, (queries, rows)), shape=(len(self.excluded), references))
+
+
+def offer(values: Floats, rows: Integers, *kept: Any) -> None:
+    """Give a collector values that are already computed, with their reference rows."""
+    kernel(offering, NEIGHBORS, True)(np.ascontiguousarray(values, np.float64), rows, *kept, 0)

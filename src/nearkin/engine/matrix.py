@@ -1,0 +1,50 @@
+"""Fill whole matrices: rectangular, symmetric and condensed."""
+
+from __future__ import annotations
+
+from nearkin.engine.codegen.collectors import Keep
+from nearkin.engine.codegen.panels import transposing
+from nearkin.engine.formula import Floats
+from nearkin.engine.kernel import kernel
+from nearkin.engine.records import Records, SparseRecords
+from nearkin.engine.scan import Rule, block_shape, pair_cost, scan, spans
+from nearkin.engine.threads import Work
+
+KEEP = {4: Keep("float32"), 8: Keep("float64")}
+MIRRORING_COST = 40  # per pair; a cheaper formula is sooner computed again than copied
+
+
+def fill_matrix(rule: Rule, x: Records, y: Records, out: Floats, work: Work, *, is_symmetric: bool) -> None:
+    """`is_symmetric` promises that x is y, and that the order of a pair does not matter."""
+    cells, keep, stride = out.reshape(-1), KEEP[out.itemsize], len(y)
+    height, width = block_shape(rule, x, y, work.n_jobs)
+    mirrors = is_symmetric and height < len(x) and not isinstance(y, SparseRecords)
+    mirrors = mirrors and pair_cost(rule, y) > MIRRORING_COST
+
+    def fill(block: tuple[slice, slice]) -> None:
+        rows, columns = block
+        scan(rule, x[rows], y[columns], keep, cells, rows.start * stride + columns.start, stride, 0, 0)
+        if mirrors and columns.stop > rows.stop:
+            beyond = slice(max(columns.start, rows.stop), columns.stop)
+            kernel(transposing, out.dtype.name)(out[rows, beyond], out[beyond, rows])
+
+    bands = spans(len(x), height)
+    work.map(fill, [(rows, columns) for rows in bands for columns in spans(len(y), width, mirrors * rows.start)])
+
+
+def fill_condensed(rule: Rule, x: Records, out: Floats, work: Work) -> None:
+    """The pairs i < j, in the order of SciPy's `pdist`."""
+    count, keep = len(x), KEEP[out.itemsize]
+    height, width = block_shape(rule, x, x, work.n_jobs)
+    is_divisible = not isinstance(x, SparseRecords)
+    if is_divisible and count > height > 48:
+        height = max(48, min(height, count // (16 * 24) * 24))  # each band wastes a triangle
+
+    def fill(block: tuple[slice, slice]) -> None:
+        rows, columns = block
+        top, first = rows.start, columns.start
+        offset = top * count - top * (top + 1) // 2 + first - top - 1
+        scan(rule, x[rows], x[columns], keep, out, offset, count - top - 2, 1, top + 1 - first)
+
+    bands = spans(count - 1, height)
+    work.map(fill, [(rows, span) for rows in bands for span in spans(count, width, is_divisible * (rows.start + 1))])

@@ -1,0 +1,40 @@
+"""Fast passes over single rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.codegen.rows import finding_non_finite, normalizing
+from nearkin.engine.formula import Floats
+from nearkin.engine.kernel import kernel
+from nearkin.engine.scan import spans
+from nearkin.engine.threads import Work
+
+CELLS_PER_TASK = 2**19
+
+
+def all_finite(values: NDArray[Any], work: Work) -> bool:
+    if values.dtype.kind != "f":
+        return True
+    if values.size < CELLS_PER_TASK or values.dtype not in (np.float32, np.float64) or not values.flags.forc:
+        rows = max(1, CELLS_PER_TASK * len(values) // max(1, values.size))
+        return all(np.isfinite(values[span]).all() for span in spans(len(values), rows))
+    cells, look = np.asarray(values).ravel("K")[None], kernel(finding_non_finite, values.dtype.name)
+
+    def is_finite(span: slice) -> bool:
+        look(cells[:, span], found := np.zeros(1, np.int64))
+        return not found[0]
+
+    return all(work.map(is_finite, spans(values.size, CELLS_PER_TASK)))
+
+
+def unit_rows(rows: Floats, weights: Floats | None, *, centred: bool) -> Floats:
+    """Rows of length 1, and a last column that holds the one value of a flat row, and otherwise infinity."""
+    out = np.empty((len(rows), rows.shape[1] + 1), rows.dtype)
+    total = np.array([rows.shape[1] if weights is None else weights.sum()], rows.dtype)
+    normalize = kernel(normalizing, rows.dtype.name, centred, weights is not None)
+    normalize(rows, total if weights is None else weights.astype(rows.dtype), total, out)
+    return out

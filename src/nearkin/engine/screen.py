@@ -1,0 +1,134 @@
+"""Scan 8-bit copies of wide rows, and run the exact kernel only on the rows that could win.
+
+With x̂ and ŷ the rounded rows and e each one's rounding error, |x − y| ≥ |x̂ − ŷ| − e(x) − e(y). For any
+0 < t < 1 it follows that
+
+    |x − y|² ≥ (1 − t) (a(x) + a(y) − 2 x̂·ŷ),   where a(x) = |x̂|² − 2 e(x)² / (t (1 − t)).
+
+The rows with the lowest bounds are candidates. Once the best of those beat the bound of the last,
+no other row can; a query for which they do not is tried again with more.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.codegen.rows import rounding_to_bytes
+from nearkin.engine.exhaustive import scan_all
+from nearkin.engine.formula import Floats, Formula, Integers, Pair, Sweep, Tally
+from nearkin.engine.goals import NO_ROW, Best, Goal, offer
+from nearkin.engine.kernel import kernel
+from nearkin.engine.records import Records
+from nearkin.engine.scan import paired_values, spans
+from nearkin.engine.target import current
+from nearkin.engine.threads import Work
+from nearkin.engine.trace import apply
+
+T = 0.02  # the bound is tightest where rounding errors are this share of the distance
+COLUMNS = range(24, 60_000)  # fewer gain nothing, and more could overflow a 32-bit total
+LARGEST_SAFE = 1e30
+QUERY_OFFSET = 128  # the instruction multiplies unsigned bytes by signed ones
+TRIAL_QUERIES, CANDIDATES_PER_BLOCK = 96, 2**18
+
+
+class Squares(NamedTuple):
+    """A measure's promise that it is at least `bound`, which grows with one weighted sum of squares."""
+
+    weights: Floats  # of the first columns of a record
+    bound: Formula | None = None  # None for the measure itself
+
+
+def building_cost(reference: Floats) -> float:
+    return 1e7 + 100 * reference.size
+
+
+def is_promising(reference: Floats, squares: Squares, k: int, breadth: int = 1) -> bool:
+    target, columns = current(), len(squares.weights)
+    has_dot_product = target.is_x86 or target.has("i8mm")
+    checking = _candidate_count(k, breadth) * (20_000 + 100 * columns)
+    return has_dot_product and columns in COLUMNS and checking < len(reference) * columns
+
+
+def _candidate_count(k: int, breadth: int) -> int:
+    return breadth * (2 * k + 12)
+
+
+class ByteScreen:
+    def __init__(self, reference: Floats, squares: Squares, work: Work) -> None:
+        self.reference, self.squares, self.breadth = reference, squares, 1
+        columns = len(squares.weights)
+        sample = reference[:: max(1, len(reference) // 512), :columns].astype(np.float64)
+        with np.errstate(all="ignore"):
+            self.centre = np.median(sample, axis=0)
+            self.unit = float(np.median(abs((sample - self.centre) * np.sqrt(squares.weights)).max(axis=1)))
+            self.stretch = np.sqrt(squares.weights, dtype=np.float64) / self.unit
+        # The first and last shares leave room for the rounding of the float32 arithmetic below.
+        rounding = (16 + 4 * math.sqrt(columns)) * float(np.finfo(np.float32).eps)
+        self.shares = np.array([1 - rounding, -2.001 / (T * (1 - T)), -1e-15])
+        self.words = -(-columns // 4)
+        self.rounded = np.zeros((len(reference), self.words + 3), np.float32)
+        work.map(
+            lambda span: self._round(reference[span], 0, self.rounded[span]),
+            spans(len(reference), 2**20 // columns),
+        )
+        self.is_safe = bool((abs(self.rounded[:, -1]) < LARGEST_SAFE).all())
+        sweep = Sweep(lambda x, y: apply("byte_dot", x, y), 0, self.words, holds_words=True)
+        self.scoring = Formula((Tally((sweep,)),), _score, "float32", notes=3)
+
+    def _round(self, records: Any, offset: int, out: Floats) -> Floats:
+        round_rows = kernel(rounding_to_bytes, records.dtype.name)
+        round_rows(records, self.centre, self.stretch, self.shares, offset, out)
+        return out
+
+    def suits(self, goal: Goal, breadth: int | None = None) -> bool:
+        return self.is_safe and is_promising(self.reference, self.squares, goal.k, breadth or self.breadth)
+
+    def search(self, rule: Formula, bound: Formula, queries: Records, goal: Goal, work: Work) -> None:
+        start = 0
+        while start < len(queries):
+            size = CANDIDATES_PER_BLOCK // _candidate_count(goal.k, self.breadth)
+            is_trial = start == 0 and len(queries) > 4 * TRIAL_QUERIES
+            left = np.arange(start, min(start + (TRIAL_QUERIES if is_trial else size + 1), len(queries)))
+            start, share, breadth = start + len(left), work.part(len(left) / len(queries)), self.breadth
+            tolerated = 1 + len(left) // 16
+            while len(left) and self.suits(goal, breadth):
+                left = left[~self._try(rule, bound, queries[left], left, goal, breadth, share)]
+                if len(left) > tolerated:
+                    self.breadth = 2 * breadth
+                share, breadth = work.part(0), breadth * (2 if len(left) > tolerated else 4)
+            if len(left):
+                scan_all(rule, queries, self.reference, goal, share, left)
+
+    def _try(
+        self, rule: Formula, bound: Formula, some: Any, owners: Integers, goal: Goal, breadth: int, work: Work
+    ) -> NDArray[np.bool_]:
+        """Collect the queries whose answer these candidates prove, and say which those are."""
+        count = _candidate_count(goal.k, breadth)
+        rounded = self._round(some, QUERY_OFFSET, np.zeros((len(some), self.words + 3), np.float32))
+        candidates = Best(count, goal.excluded[owners])
+        scan_all(self.scoring, rounded, self.rounded, candidates, work)
+        is_full = (candidates.rows[:, 0] != NO_ROW) & (abs(rounded[:, -1]) < LARGEST_SAFE)
+        rows = np.where(is_full[:, None], candidates.rows, 0)
+        askers = np.arange(len(some)).repeat(count)
+        values = paired_values(rule, some, self.reference, work.part(0), askers, rows.ravel()).reshape(rows.shape)
+
+        slack = 1 - (4 * len(self.centre) + 16) * float(np.finfo(rule.dtype).eps)
+        notes = [some[:, k - bound.notes] for k in range(bound.notes)]
+        with np.errstate(all="ignore"):
+            squares = (1 - T) * slack * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0) * self.unit**2
+            others = slack * bound.finish(Pair([squares], notes, notes, 1.0))
+        facts = np.finfo(rule.dtype)
+        is_in_range = (squares > facts.tiny / facts.eps) & (squares < np.inf)
+        is_proven: NDArray[np.bool_] = is_full & is_in_range & (goal.limit_among(values) < others)
+        goal.collect(owners[is_proven], lambda *kept: offer(values[is_proven], rows[is_proven], *kept))
+        return is_proven
+
+
+def _score(pair: Pair) -> Any:
+    """a(y) − 2 x̂·ŷ: the part of the bound that differs between reference rows."""
+    (dot,), (x_step, _, _), (y_step, y_sum, y_blend) = pair.totals, pair.x, pair.y
+    return y_blend - (dot - QUERY_OFFSET * y_sum) * y_step * (x_step + x_step)

@@ -1,0 +1,163 @@
+"""Record what a formula does, by running it on symbols in place of arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from nearkin.engine.codegen.operations import APPROXIMATED, ARITHMETIC, BITWISE, Node
+
+LARGEST_UNROLLED_POWER = 8
+
+
+class Symbol(NDArrayOperatorsMixin):
+    """Stands for an array. NumPy operations on it build a tree of nodes."""
+
+    def __init__(self, *node: Any) -> None:
+        self.node: Node = node
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        options.pop("out", None)  # `x += y` rebinds x, which is all that a symbol needs
+        if method != "__call__" or options:
+            refuse(f"numpy.{ufunc.__name__}" + (f" with {', '.join(options)}=" if options else f".{method}"))
+        return _dispatch(ufunc.__name__, operands)
+
+    def __array_function__(self, function: Callable[..., Any], types: Any, operands: Any, options: Any) -> Any:
+        return _dispatch(function.__name__, (*operands, *options.values()))
+
+    def __bool__(self) -> NoReturn:
+        refuse("a Python condition (if, and, or, min, max)")
+
+    def __float__(self) -> NoReturn:
+        refuse("a function of the math module, or float()")
+
+    def __array__(self, *arguments: Any, **options: Any) -> NoReturn:
+        refuse("making an array of the values")
+
+    def __getitem__(self, position: Any) -> NoReturn:
+        refuse("indexing (a term sees one column at a time)")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        refuse(f"the method .{name}")
+
+
+def node_of(value: Any) -> Node:
+    if isinstance(value, Symbol):
+        return value.node
+    if isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.ndim == 0):
+        return ("number", repr(float(value)))  # as text, because NaN is unequal to itself
+    refuse(f"a value of type {type(value).__name__}")
+
+
+def apply(name: str, *operands: Any) -> Symbol:
+    return Symbol(name, *map(node_of, operands))
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(exponent, Real) and abs(exponent) <= LARGEST_UNROLLED_POWER and (2 * exponent) % 1 == 0:
+        amount = float(exponent)
+        if amount <= 0:
+            return 1 / _power(base, -amount) if amount else 1.0
+        if amount <= 1:
+            return base if amount == 1 else np.sqrt(base)
+        if amount % 2 == 0:
+            return (half := _power(base, amount / 2)) * half
+        return _power(base, amount - (amount % 1 or 1)) * _power(base, amount % 1 or 1)
+    return apply("power_of_size" if node_of(base)[0] == "absolute" else "power", base, exponent)
+
+
+def _clip(value: Any, low: Any, high: Any) -> Any:
+    value = value if low is None else np.where(value < low, low, value)
+    return value if high is None else np.where(value > high, high, value)
+
+
+_REWRITTEN: dict[str, Callable[..., Any]] = {
+    "power": _power,
+    "float_power": _power,
+    "clip": _clip,
+    "square": lambda x: x * x,
+    "positive": lambda x: x,
+    "fabs": abs,
+    "reciprocal": lambda x: 1 / x,
+    "hypot": lambda x, y: np.sqrt(x * x + y * y),
+    "exp2": lambda x: _power(2.0, x),
+    "log2": lambda x: np.log(x) / math.log(2),
+    "log10": lambda x: np.log(x) / math.log(10),
+    "floor_divide": lambda x, y: np.floor(x / y),
+    "remainder": lambda x, y: x - y * np.floor(x / y),
+    "logical_and": lambda x, y: np.not_equal(x, 0) & np.not_equal(y, 0),
+    "logical_or": lambda x, y: np.not_equal(x, 0) | np.not_equal(y, 0),
+    "logical_xor": lambda x, y: np.not_equal(x, 0) ^ np.not_equal(y, 0),
+    "logical_not": lambda x: np.equal(x, 0),
+}
+_NUMPY_NAMES = sorted(
+    name for name in {*ARITHMETIC, *APPROXIMATED, *BITWISE, *_REWRITTEN, "where"} if hasattr(np, name)
+)
+
+
+def _dispatch(name: str, operands: tuple[Any, ...]) -> Any:
+    if name not in _NUMPY_NAMES:
+        refuse(f"numpy.{name}")
+    return _REWRITTEN[name](*operands) if name in _REWRITTEN else apply(name, *operands)
+
+
+def refuse(operation: str) -> NoReturn:
+    raise TypeError(
+        f"{operation} cannot be compiled. A formula may use Python's arithmetic and comparison operators, "
+        f"abs, and these NumPy functions: {', '.join(_NUMPY_NAMES)}"
+    )
+
+
+# Formulas call these on symbols and on arrays alike.
+
+
+def root(value: Any, degree: float) -> Any:
+    """value ** (1 / degree)"""
+    if isinstance(value, Symbol) and degree not in (0.5, 1, 2):
+        return apply("root", value, degree)
+    return value ** (1 / degree)
+
+
+def larger(x: Any, y: Any) -> Any:
+    """`numpy.maximum` in one instruction, for values that are not NaN."""
+    return np.where(x > y, x, y)
+
+
+def smaller(x: Any, y: Any) -> Any:
+    return np.where(x < y, x, y)
+
+
+def one_minus(value: Any) -> Any:
+    """1 - a / b as (b - a) / b, so that 1 - 7/10 is 0.3 and not 0.30000000000000004."""
+    if isinstance(value, Symbol) and value.node[0] == "divide":
+        above, below = (Symbol(*node) for node in value.node[1:])
+        return (below - above) / below
+    return 1 - value
+
+
+def is_symmetric(node: Node) -> bool:
+    """Whether swapping x and y provably changes no bit of the result."""
+
+    def canonical(node: Node, swap: dict[str, str], *, sign_matters: bool = True) -> Node:
+        name, *operands = node
+        if not isinstance(operands[0], tuple):
+            return (swap.get(name, name), *operands)
+        loses_sign = name == "absolute" or (name == "multiply" and operands[0] == operands[1])
+        operands = [canonical(operand, swap, sign_matters=not loses_sign) for operand in operands]
+        commutes = name in _COMMUTATIVE or (name == "subtract" and not sign_matters)
+        return (name, *(sorted(operands, key=repr) if commutes else operands))
+
+    return canonical(node, {}) == canonical(node, {"x": "y", "y": "x"})
+
+
+_COMMUTATIVE = {
+    *("add", "multiply", "maximum", "minimum", "fmax", "fmin", "equal", "not_equal"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor"),
+}

@@ -1,0 +1,136 @@
+"""Skip the leaves whose bounding boxes are too far from the query."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.engine.codegen.descent import FAN_OUT, FIRST_CHILD, FIRST_ROW, SIZE, descending
+from nearkin.engine.codegen.operations import APPROXIMATED, operations_in
+from nearkin.engine.codegen.panels import packing
+from nearkin.engine.formula import Floats, Formula, Integers
+from nearkin.engine.goals import Best, Goal
+from nearkin.engine.kernel import kernel
+from nearkin.engine.records import Records, Selection, aligned_empty
+from nearkin.engine.scan import MOST_TASK, spans
+from nearkin.engine.splitting import Spread, split_into_leaves
+from nearkin.engine.threads import Work, thread_count
+
+TRIAL_QUERIES = 64
+LEAF_OVERHEAD = 1500  # the work of choosing a leaf and fetching it
+LONE_QUERY_PENALTY = 2  # a tile of one query loads more for each instruction
+
+
+class Boxes(NamedTuple):
+    """A measure's promise that no point of a box is nearer than the one closest to the query."""
+
+    spread: Spread
+    # If given, this formula, on the same records, bounds the measure from below and keeps the promise.
+    bound: Formula | None = None
+    words: slice = slice(0)  # slots of bits, of which more never make a pair farther
+
+
+def building_cost(reference: Floats, boxes: Boxes) -> float:
+    return 2e8 + len(reference) * (8000 + 500 * len(boxes.spread.slots) + 200 * reference.shape[1])
+
+
+class BoxTree:
+    def __init__(self, reference: Floats, boxes: Boxes, work: Work) -> None:
+        self.size = len(reference)
+        order, edges, depths = split_into_leaves(reference, boxes.spread, work)
+        self.leaf_rows = order[_padded(edges)]
+        self.leaves = _packed(reference, self.leaf_rows)
+
+        tables, all_boxes = [_items(edges, 0, self.leaf_rows.min(axis=1))], []
+        low = high = self.leaves
+        while len(low) > 1 or not all_boxes:
+            low, high = _corners(low, high, boxes.words)
+            groups = _group(depths)
+            children, depths = _padded(groups), depths[groups]
+            low, high = _packed(low, children), _packed(high, children)
+            all_boxes.append(np.hstack([low, high]))
+            first_item = sum(map(len, tables[:-1]))
+            tables.append(_items(groups, first_item, tables[-1][children, FIRST_ROW].min(axis=1)))
+        self.items = np.concatenate(tables)
+        self.boxes = aligned_empty(len(self.items) - len(self.leaves), 2 * low.shape[1], low.dtype)
+        np.concatenate(all_boxes, out=self.boxes)
+
+    def relative_cost(self, rule: Formula, bound: Formula, queries: Records, goal: Goal) -> float:
+        """The work of a search over that of a full scan, judged by a few of the queries."""
+        sample = np.unique(np.linspace(0, len(queries) - 1, TRIAL_QUERIES).astype(np.int64))
+        per_leaf = LEAF_OVERHEAD + LONE_QUERY_PENALTY * FAN_OUT * rule.program.cost
+        break_even = self.size * rule.program.cost / per_leaf
+        trail = self._descend(rule, bound, queries[sample], goal.trial(sample), slice(None), 2 * break_even)
+        return float(trail[:, 0].mean() / break_even)
+
+    def search(self, rule: Formula, bound: Formula, queries: Records, goal: Goal, work: Work) -> None:
+        tasks = 8 * thread_count(work.n_jobs)
+        band = int(max(16, min(len(queries) / tasks, 10 * MOST_TASK / (self.size * rule.program.cost))))
+
+        def home_leaves(span: slice) -> Integers:
+            return self._descend(rule, bound, queries[span], Best(1, goal.excluded[span]), slice(None), 1)[:, 1]
+
+        def search_for(chosen: Selection) -> None:
+            self._descend(rule, bound, queries[chosen], goal, chosen, len(self.leaves) + 1)
+
+        if len(queries) < len(self.leaves) // 4 or not isinstance(queries, np.ndarray):
+            work.map(search_for, spans(len(queries), band))
+            return
+        # Queries that are alike visit the same leaves, so taking them together keeps those in the cache.
+        order = np.argsort(np.concatenate(work.part(0).map(home_leaves, spans(len(queries), 4096))))
+        work.map(search_for, [order[span] for span in spans(len(queries), band)])
+
+    def _descend(
+        self, rule: Formula, bound: Formula, some: Any, goal: Goal, owners: Selection, budget: float
+    ) -> Integers:
+        exact, bounding = rule.program, bound.program
+        is_exact = bound is rule and not _is_approximated(rule)
+        descend = kernel(descending, exact.structure, bounding.structure, is_exact)
+        trail = np.zeros((len(some), 2), np.int64)
+        tree = self.items, self.leaves, self.leaf_rows, self.boxes
+        formulas = exact.layout, exact.numbers, bounding.layout, bounding.numbers
+        goal.collect(owners, lambda *kept: descend(some, int(budget) or 1, trail, *tree, *formulas, *kept, 0))
+        return trail
+
+
+def _is_approximated(formula: Formula) -> bool:
+    structure = formula.program.structure
+    terms = [term for tally in structure.tallies for sweep in tally.sweeps for term in sweep.terms]
+    return any(step[0] in APPROXIMATED for node in (structure.finish, *terms) for step in operations_in(node))
+
+
+def _padded(edges: Integers) -> Integers:
+    """The members of each group, the last one repeated to fill a panel."""
+    return np.minimum(edges[:-1, None] + np.arange(FAN_OUT), edges[1:, None] - 1)
+
+
+def _packed(records: Floats, members: Integers) -> Floats:
+    panels = aligned_empty(len(members), records.shape[1] * FAN_OUT, records.dtype)
+    kernel(packing, records.dtype.name, FAN_OUT)(records, members.reshape(-1), panels)
+    return panels
+
+
+def _items(edges: Integers, first_item: int, first_rows: Integers) -> Integers:
+    items = np.empty((len(first_rows), 3), np.int64)
+    items[:, FIRST_CHILD], items[:, SIZE], items[:, FIRST_ROW] = first_item + edges[:-1], np.diff(edges), first_rows
+    return items
+
+
+def _corners(low: Floats, high: Floats, words: slice) -> tuple[Floats, Floats]:
+    """The box around each panel. A column with a gap in it has NaN at both corners."""
+    low, high = (panels.reshape(len(panels), -1, FAN_OUT) for panels in (low, high))
+    with np.errstate(invalid="ignore"):
+        least, most = low.min(axis=2), high.max(axis=2)
+    word = f"u{high.itemsize}"
+    most.view(word)[:, words] = np.bitwise_or.reduce(high.view(word)[:, words], axis=2)
+    return least, most
+
+
+def _group(depths: Integers) -> Integers:
+    """Join runs of items into the largest subtrees that fit a panel."""
+    edges, last = [0], len(depths) - 1
+    while (start := edges[-1]) < last:
+        ahead = depths[start + 1 : start + FAN_OUT + 1]
+        edges.append(start + len(ahead) - int(ahead[::-1].argmin()))
+    return np.array(edges)
