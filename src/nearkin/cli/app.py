@@ -5,6 +5,10 @@ from typing import Annotated
 import typer
 
 import nearkin
+from nearkin.cli.demo import demo
+from nearkin.cli.explain import explain
+from nearkin.cli.measures import measures
+from nearkin.cli.nearest import nearest
 from nearkin.cli.running import command
 from nearkin.cli.schema import schema
 
@@ -26,4 +30,8 @@ def root(
     """Which rows of a table are alike, and why? Start with: nearkin demo"""
 
 
+app.command()(command(demo))
+app.command()(command(nearest))
+app.command()(command(explain))
 app.command()(command(schema))
+app.command()(command(measures))

@@ -46,8 +46,6 @@ MinOverlap = Annotated[
         "SHARE",
         "A neighbour must have values for this share of the query's columns, by weight.",
         _COMPARISON,
-        min=0,
-        max=1,
     ),
 ]
 
@@ -99,7 +97,7 @@ class Reading:
         str | None, option("--encoding", "NAME", "The text encoding, such as cp1251.", _FILES)
     ] = None
     skip_rows: Annotated[
-        int | None, option("--skip-rows", "N", "Lines to skip above the header.", _FILES, min=0)
+        int | None, option("--skip-rows", "N", "Lines to skip above the header.", _FILES)
     ] = None
 
     def __post_init__(self) -> None:

@@ -107,7 +107,7 @@ def count(number: int, noun: str) -> str:
 def show_frame(
     frame: "pl.DataFrame", *, rows: int | None = None, columns: int | None = None, is_whole: bool = True
 ) -> None:
-    """Print as much of a frame as fits. If it is part of a larger table, give that one's `rows` and `columns`."""
+    """Print as much of a frame as fits. For part of a table, give the whole's `rows` and `columns`."""
     screen = console()
     shown, right, room = [], [], screen.width + GUTTER
     for position, series in enumerate(frame.head(ROWS_SHOWN).iter_columns()):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from nearkin.columns.column import TEMPORAL
 from nearkin.columns.headers import clue_in
 from nearkin.columns.kinds import Binary, Ignore, Inferred, Interval, Kind, Nominal, Ordinal, Ratio
-from nearkin.columns.levels import as_number, folded, merge_spellings, truth
+from nearkin.columns.levels import are_short_codes, as_number, merge_spellings
 from nearkin.columns.parsing import is_gap_word
 from nearkin.columns.profile import MOST_LEVELS, ColumnProfile, TableProfile, profile_table
 from nearkin.columns.remarks import announce_findings, observed, rare_value
@@ -21,7 +21,6 @@ from nearkin.columns.wording import declare, quote
 ROWS_FOR_IDENTIFIER = 10
 ROWS_FOR_FREE_TEXT = 20
 NEARLY_ALL = 0.9
-LONGEST_SHORT_CODE = 3
 LONGEST_LABEL = 60
 _ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?\s*")
 _LEADING_ZERO = re.compile(r"\s*0\d")
@@ -179,7 +178,7 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
     if any(isinstance(level, str) and _LEADING_ZERO.match(level) for level in tally) and _are_digits(tally):
         return Finding(Nominal(), "codes with leading zeros")
     scale = known_scale(tally)
-    fold_case = scale is not None or not _are_short_codes(tally)
+    fold_case = scale is not None or not are_short_codes(tally)
     # Two categories have few spellings, so a long tally need not be merged to be counted.
     distinct = len(tally) if len(tally) > 100 else len(merge_spellings(tally, fold_case=fold_case))
     if distinct == 2:
@@ -195,14 +194,6 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
 
 def _are_digits(tally: dict[Any, int]) -> bool:
     return all(str(level).strip().isdecimal() for level in tally)
-
-
-def _are_short_codes(tally: dict[Any, int]) -> bool:
-    """Whether letter case may carry meaning, as in the genotypes AA, Aa and aa."""
-    if any(len(str(level).strip()) > LONGEST_SHORT_CODE for level in tally):
-        return False
-    words = set(map(folded, tally))
-    return words != {"m", "f"} and set(map(truth, words)) != {True, False}
 
 
 def _spelled_quantities(tally: dict[Any, int]) -> Finding | None:

@@ -112,6 +112,8 @@ class Ordinal(Kind):
         super().__post_init__()
         if self.scoring not in SCORINGS:
             raise ValueError(f"scoring must be one of {listing(SCORINGS)}, not {quote(self.scoring)}")
+        if any(isinstance(level, list | dict) for level in self.levels or ()):
+            raise TypeError(f"levels must be single values, not {self.levels}")
         if self.levels is not None and not 0 < len(self.levels) == len(set(self.levels)):
             raise ValueError(f"levels must name each level once, not [{listing(self.levels)}]")
 

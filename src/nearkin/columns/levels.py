@@ -1,10 +1,11 @@
 """Decide when two spellings are the same category."""
 
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+LONGEST_SHORT_CODE = 3
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "positive", "present"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "negative", "absent"), False),
@@ -105,6 +106,22 @@ def merge_spellings(counts: dict[Any, int], *, fold_case: bool) -> dict[Any, int
     return {
         max(group, key=counts.__getitem__): sum(map(counts.__getitem__, group)) for group in groups.values()
     }
+
+
+def are_short_codes(levels: Collection[Any]) -> bool:
+    """Whether letter case may carry meaning, as in the genotypes AA, Aa and aa, but not in M/F or Y/N."""
+    if any(len(str(level).strip()) > LONGEST_SHORT_CODE for level in levels):
+        return False
+    words = set(map(folded, levels))
+    return not words <= {"m", "f"} and None in map(truth, words)
+
+
+def spellings_of(value: str, levels: Iterable[Any]) -> list[Any]:
+    """The levels that spell this value. Letter case counts only where it tells short codes apart."""
+    key = folded(value)
+    alike = [level for level in levels if folded(level) == key]
+    exact = [level for level in alike if tidy(level) == tidy(value)]
+    return exact if exact and len(key) <= LONGEST_SHORT_CODE else alike
 
 
 def case_variants(levels: Iterable[Any]) -> list[list[str]]:

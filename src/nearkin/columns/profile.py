@@ -83,6 +83,8 @@ class ColumnProfile:
         if tally and len(tally) > MOST_LEVELS and not is_declared:
             tally, has_overflowed = None, True
         content = self._common_content(later)
+        if tally and content in ("numbers", "booleans") and self.content == later.content:
+            tally = dict(sorted(tally.items()))  # the order that the whole column would give
         extent, is_running = None, False
         if content in QUANTITIES:
             first, second = self.as_quantities(content).extent, later.as_quantities(content).extent
@@ -191,7 +193,7 @@ def profile_column(name: Hashable, column: Column, kind: Kind) -> ColumnProfile:
 
 @dataclass(frozen=True)
 class TableProfile:
-    """The profiles of a table's columns. It pickles, and is small unless a column has very many categories."""
+    """The profiles of a table's columns. It pickles, and is small unless categories are very many."""
 
     names: tuple[Hashable, ...]
     rows: int
@@ -206,9 +208,7 @@ class TableProfile:
         columns = {}
         for name in {**self.columns, **later.columns}:
             if name not in self.columns or name not in later.columns:
-                raise ValueError(
-                    f"only one of the tables has column {quote(name)}; {declare(name, 'ignore')}"
-                )
+                raise ValueError(f"one table lacks column {quote(name)}; {declare(name, 'ignore')}")
             is_declared = not isinstance(self.declared.get(name, Inferred()), Inferred)
             try:
                 columns[name] = self.columns[name].merge(later.columns[name], is_declared=is_declared)

@@ -6,7 +6,7 @@ from typing import Any
 
 from nearkin.columns.column import TEMPORAL, readable
 from nearkin.columns.kinds import Binary, Ignore, Interval, Kind, Nominal, Ordinal, Ratio
-from nearkin.columns.levels import LevelIndex, case_variants, merge_spellings, tidy
+from nearkin.columns.levels import LevelIndex, are_short_codes, case_variants, merge_spellings, tidy
 from nearkin.columns.profile import ColumnProfile, TableProfile
 from nearkin.columns.schema import Schema
 from nearkin.columns.wording import column_listing, declare, listing, quote
@@ -22,11 +22,12 @@ MOST_REMARKS = 5
 
 
 def folds_case(column: ColumnProfile, kind: Kind) -> bool:
-    """Whether letter case is disregarded. Two values that differ only in case are kept apart."""
+    """Whether letter case is disregarded. Two short codes that differ only in case are kept apart."""
     if isinstance(kind, Nominal):
         return kind.fold_case
     spellings = set(map(tidy, column.tally or ()))
-    return not (len(spellings) == 2 and case_variants(spellings))
+    is_exact = column.content == "categories" or are_short_codes(spellings)
+    return not (is_exact and len(spellings) == 2 and case_variants(spellings))
 
 
 def categories(column: ColumnProfile, kind: Kind) -> dict[Any, int]:

@@ -1,0 +1,181 @@
+"""nearkin nearest"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+from nearkin.cli.comparison import LEGEND, Record, show_neighbours
+from nearkin.cli.options import (
+    Comparing,
+    MinOverlap,
+    Output,
+    Table,
+    option,
+    pairs,
+    require_column,
+    row_positions,
+)
+from nearkin.cli.terminal import check_output, console, count, emit, is_for_screen, shows_progress, text
+from nearkin.columns.wording import quote
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from nearkin.files.read import TableFile
+    from nearkin.search import Index
+
+DEFAULT_K = 5
+# Up to these numbers, a terminal shows each query with its neighbours' cells.
+FEW_QUERIES, FEW_NEIGHBOURS = 5, 20
+_QUERIES = "Queries (default: every row, against the others)"
+
+
+def nearest(
+    table: Table,
+    *,
+    k: Annotated[int | None, option("-k", "N", f"Neighbours per query (default {DEFAULT_K}).")] = None,
+    radius: Annotated[
+        float | None, option("--radius", "R", "Instead, every row within this distance.")
+    ] = None,
+    output: Output = None,
+    queries: Annotated[
+        str | None, option("--queries", "FILE", "The rows of another table.", _QUERIES)
+    ] = None,
+    row: Annotated[list[int] | None, option("--row", "N", "This row, numbered from 1.", _QUERIES)] = None,
+    where: Annotated[
+        list[str] | None, option("--where", "COL=VALUE", "The rows with this value.", _QUERIES)
+    ] = None,
+    like: Annotated[
+        list[str] | None, option("--like", "COL=VALUE", "One made-up row with these values.", _QUERIES)
+    ] = None,
+    comparing: Comparing,
+    min_overlap: MinOverlap = 0.5,
+) -> None:
+    """Find the rows that are most like each query."""
+    from nearkin.search import Index
+
+    if k is not None and radius is not None:
+        raise ValueError("give -k or --radius, not both")
+    if like and (queries or row or where):
+        raise ValueError("--like describes a query of its own; drop --queries, --row and --where")
+    reference = comparing.open(table)
+    source = comparing.open(queries, like=reference) if queries else reference
+    check_output(output, comparing.inputs)
+    positions = _selected_rows(source, row, where)
+    asked = _made_up_row(reference, like) if like else source.frame if queries else None
+    index = Index(reference.frame, min_overlap=min_overlap, **comparing.arguments(reference.frame))
+    if k is None:
+        # A default should not be an error on a table of a few rows.
+        k = max(1, min(DEFAULT_K, len(index) - (asked is None)))
+    everyone = reference.frame if asked is None else asked
+    number = everyone.height if positions is None else len(positions)
+    blocks = _search(index, asked, positions, k=k, radius=radius, progress=shows_progress())
+    if is_for_screen(output) and 0 < number <= FEW_QUERIES:
+        show_search(
+            index, reference.frame, asked, positions or range(number), list(blocks), is_made_up=bool(like)
+        )
+        return
+    if is_for_screen(output):
+        console().print(text(_summary(index, reference.frame) + " Add --row N to see why.", "dim"))
+    emit(
+        blocks,
+        output,
+        comparing.inputs,
+        rows=number * k if radius is None and not is_for_screen(output) else None,
+    )
+
+
+def _selected_rows(
+    source: "TableFile", rows: Sequence[int] | None, where: Sequence[str] | None
+) -> list[int] | None:
+    """The positions that --row and --where leave, or None for all."""
+    import numpy as np
+
+    from nearkin.columns.levels import spellings_of
+
+    positions = list(dict.fromkeys(row_positions("--row", rows, source.frame.height))) if rows else None
+    for name, spelled in pairs("--where", where, "COL=VALUE").items():
+        require_column("--where", name, source.frame)
+        value = source.parse_value(name, spelled)
+        column = source.frame[name]
+        if isinstance(value, str):
+            matches = (
+                column.is_in(spellings_of(value, column.drop_nulls().unique())).fill_null(False).to_numpy()
+            )
+        else:
+            matches = column.eq_missing(value).to_numpy()
+        positions = (
+            np.flatnonzero(matches).tolist() if positions is None else [at for at in positions if matches[at]]
+        )
+        if not positions:
+            raise ValueError(
+                f"--where: no row is left with {quote(spelled)} in column {quote(name)}; "
+                "to search for values that no row has, use --like"
+            )
+    return positions
+
+
+def _made_up_row(reference: "TableFile", values: Sequence[str]) -> "pl.DataFrame":
+    import polars as pl
+
+    spelled = pairs("--like", values, "COL=VALUE")
+    for name in spelled:
+        require_column("--like", name, reference.frame)
+    return pl.DataFrame({name: [reference.parse_value(name, value)] for name, value in spelled.items()})
+
+
+def _search(
+    index: "Index", asked: "pl.DataFrame | None", positions: list[int] | None, **options: Any
+) -> Iterator["pl.DataFrame"]:
+    """The neighbour table in blocks, with each query numbered as in its file."""
+    import polars as pl
+
+    if asked is None or positions is None:
+        yield from index.neighbor_tables(asked, rows=positions, **options)
+        return
+    numbers = pl.Series("query_row", positions) + 1
+    for block in index.neighbor_tables(asked[positions], **options):
+        yield block.with_columns(numbers.gather(block["query_row"] - 1))
+
+
+def compared_columns(index: "Index") -> list[str]:
+    return [name for name, kind in (index.schema or {}).items() if kind.weight]
+
+
+def _summary(index: "Index", frame: "pl.DataFrame") -> str:
+    columns = count(len(compared_columns(index)), "column")
+    return f"{count(frame.height, 'row')} compared on {columns} by {index.metric} distance."
+
+
+def show_search(
+    index: "Index",
+    frame: "pl.DataFrame",
+    asked: "pl.DataFrame | None",
+    positions: Sequence[int],
+    blocks: Sequence["pl.DataFrame"],
+    *,
+    is_made_up: bool = False,
+) -> None:
+    """Print each query with its neighbours. The queries are rows of `asked`, or else of `frame`."""
+    screen, names = console(), compared_columns(index)
+    id_column = index.schema.id_column if index.schema else None
+    for position in positions:
+        cells = (frame if asked is None else asked).row(position, named=True)
+        title = "yours" if is_made_up else f"{'row' if asked is None else 'query'} {position + 1}"
+        query = position if asked is None else asked.slice(position, 1)
+        rows = [row for block in blocks for row in block.filter(query_row=position + 1)["neighbor_row"]]
+        neighbours = [
+            Record(f"row {row}", frame.row(row - 1, named=True), index.explain(query, row - 1))
+            for row in rows[:FEW_NEIGHBOURS]
+        ]
+        if neighbours:
+            show_neighbours(Record(title, cells), neighbours, names, id_column and str(id_column))
+        else:
+            screen.print(
+                text(f"{title} has no neighbour: no row is near enough, or has enough values to compare.")
+            )
+        if len(rows) > FEW_NEIGHBOURS:
+            more = count(len(rows) - FEW_NEIGHBOURS, "more neighbour")
+            screen.print(text(f"… {more}. For everything, add -o FILE or use a pipe.", "dim"))
+        screen.print()
+    screen.print(text(LEGEND, "dim"))
+    screen.print(text(_summary(index, frame), "dim"))
