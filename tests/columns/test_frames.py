@@ -112,6 +112,21 @@ def test_a_dict_needs_no_dataframe_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_polars_table_is_read_after_a_fork():
+    script = """
+import os, signal, polars as pl
+from nearkin.columns.frames import read_columns
+table = pl.DataFrame({"text": ["a", None], "count": [1, None], "flag": [True, None]}).sort("text")
+table = table.with_columns(category=pl.col("text").cast(pl.Categorical))
+if os.fork() == 0:
+    signal.alarm(10)
+    os._exit(len(dict(read_columns(table))))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-W", "ignore", "-c", script], text=True).strip() == "4"
+
+
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_new_frame_is_of_the_same_library(make):
     like = make({"x": [1]})

@@ -94,7 +94,7 @@ def _selected_rows(
 
     positions = list(dict.fromkeys(row_positions("--row", rows, source.frame.height))) if rows else None
     for name, spelled in pairs("--where", where, "COL=VALUE").items():
-        require_column("--where", name, source.frame)
+        name = require_column("--where", name, source.frame)
         value = source.parse_value(name, spelled)
         column = source.frame[name]
         if isinstance(value, str):
@@ -117,9 +117,8 @@ def _selected_rows(
 def _made_up_row(reference: "TableFile", values: Sequence[str]) -> "pl.DataFrame":
     import polars as pl
 
-    spelled = pairs("--like", values, "COL=VALUE")
-    for name in spelled:
-        require_column("--like", name, reference.frame)
+    given = pairs("--like", values, "COL=VALUE")
+    spelled = {require_column("--like", name, reference.frame): value for name, value in given.items()}
     return pl.DataFrame({name: [reference.parse_value(name, value)] for name, value in spelled.items()})
 
 

@@ -62,10 +62,13 @@ def pairs(flag: str, texts: Iterable[str] | None, form: str) -> dict[str, str]:
     return found
 
 
-def require_column(flag: str, name: str, frame: "pl.DataFrame") -> None:
-    """Refuse an option that names no column of the table."""
-    if name not in frame.columns:
+def require_column(flag: str, name: str, frame: "pl.DataFrame") -> str:
+    """The column that an option names, whatever its letter case and spaces."""
+    from nearkin.files.reference import find_column
+
+    if (column := find_column(name, frame.columns)) is None:
         raise ValueError(f"{flag}: the table has no column {quote(name)}; {suggestion(name, frame.columns)}")
+    return column
 
 
 def row_positions(what: str, numbers: Iterable[int], count: int) -> list[int]:
@@ -92,34 +95,40 @@ class Reading:
         list[str] | None, option("--weight", "COL=W", "A column's weight (default 1).", _COLUMNS)
     ] = None
     ignore: Annotated[list[str] | None, option("--ignore", "COL", "Leave a column out.", _COLUMNS)] = None
-    sheet: Annotated[str | None, option("--sheet", "NAME", "The sheet of a workbook.", _FILES)] = None
-    encoding: Annotated[
-        str | None, option("--encoding", "NAME", "The text encoding, such as cp1251.", _FILES)
-    ] = None
-    skip_rows: Annotated[
-        int | None, option("--skip-rows", "N", "Lines to skip above the header.", _FILES)
+    sheet: Annotated[list[str] | None, option("--sheet", "NAME", "The sheet of a workbook.", _FILES)] = None
+    skip_rows: Annotated[list[int] | None, option("--skip-rows", "N", "Lines above the header.", _FILES)] = (
+        None
+    )
+    encoding: Annotated[list[str] | None, option("--encoding", "NAME", "Such as cp1251.", _FILES)] = None
+    separator: Annotated[list[str] | None, option("--separator", "CHAR", "Between cells.", _FILES)] = None
+    decimal: Annotated[list[str] | None, option("--decimal", "CHAR", "The decimal mark: . or ,", _FILES)] = (
+        None
+    )
+    day_first: Annotated[
+        bool | None, option("--day-first/--month-first", "", "How to read a date such as 01/02/2024.", _FILES)
     ] = None
 
     def __post_init__(self) -> None:
-        # Every file that has been read, none of which may be overwritten.
-        self.inputs: list[str | Path] = [self.schema] if self.schema else []
+        self._paths: list[str] = []
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """Every file that has been read, none of which may be overwritten."""
+        return [*self._paths, *filter(None, [self.schema])]
 
     @cached_property
-    def _declared(self) -> Schema:
-        saved = Schema.load(self.schema) if self.schema else Schema({})
-        kinds: dict[str, Kind] = dict(saved)
+    def _saved(self) -> Schema:
+        return Schema.load(self.schema) if self.schema else Schema({})
+
+    @cached_property
+    def _given_kinds(self) -> dict[str, Kind]:
+        kinds = {}
         for name, text in pairs("--kind", self.kind, "COL=KIND").items():
             try:
-                kinds[name] = parse_kind(text).weighted(kinds.get(name, Inferred()).weight or 1)
+                kinds[name] = parse_kind(text)
             except ValueError as error:
                 raise ValueError(f"--kind {name}: {error}") from None
-        for name, text in pairs("--weight", self.weight, "COL=W").items():
-            try:
-                kinds[name] = kinds.get(name, Inferred()).weighted(float(text))
-            except ValueError:
-                raise ValueError(f"--weight {name}: {quote(text)} is not a number of 0 or more") from None
-        kinds.update(dict.fromkeys(self.ignore or (), Ignore()))
-        return Schema(kinds, id_column=saved.id_column)
+        return kinds
 
     def open(
         self, path: str | Path, like: "TableFile | None" = None, *, as_text: Iterable[str] = ()
@@ -130,34 +139,52 @@ class Reading:
         """
         from nearkin.files.read import open_table
 
-        if str(path) == "-" and "-" in self.inputs:
+        if str(path) == "-" and "-" in self._paths:
             raise ValueError("only one table can come from standard input")
-        self.inputs.append(str(path))
-        categorical = Nominal | Ordinal | Binary | Asymmetric
-        declared = [
-            name for name, kind in self._declared.items() if isinstance(kind, categorical) or not kind.weight
-        ]
-        layout: dict[str, Any] = {"sheet": self.sheet, "encoding": self.encoding, "skip_rows": self.skip_rows}
-        return open_table(path, like=like, text_columns=[*declared, *as_text], **layout)
+        self._paths.append(str(path))
+        categorical = Nominal | Ordinal | Binary | Asymmetric | Ignore
+        kinds = {**self._saved, **self._given_kinds}
+        declared = [name for name, kind in kinds.items() if isinstance(kind, categorical)]
+        layout = self._layout(Path(path), is_second=like is not None)
+        return open_table(path, like=like, text_columns=[*declared, *(self.ignore or ()), *as_text], **layout)
+
+    def _layout(self, path: Path, *, is_second: bool) -> dict[str, Any]:
+        """An option given once holds for both files. Given twice, it has a value for each."""
+        layout: dict[str, Any] = {"day_first": self.day_first}
+        for name in ("sheet", "skip_rows", "encoding", "separator", "decimal"):
+            if values := getattr(self, name):
+                layout[name] = values[-1 if is_second else 0]
+        if path.suffix.lower() in (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".npy"):
+            layout["sheet"] = None  # it is meant for the other file
+        if layout.get("separator") in ("tab", r"\t"):
+            layout["separator"] = "\t"
+        return layout
 
     def kinds(self, frame: "pl.DataFrame", *, without: Iterable[str] = ()) -> Schema:
         """The `schema=` for this table: --schema, overlaid by --kind, --weight and --ignore.
 
         `without` names columns, such as a target, that will be dropped from the table before it is used.
         """
-        named = {
-            "--kind": pairs("--kind", self.kind, "COL=KIND"),
-            "--weight": pairs("--weight", self.weight, "COL=W"),
-            "--ignore": self.ignore or (),
-        }
-        for flag, names in named.items():
-            for name in names:
-                require_column(flag, name, frame)
-        dropped = dict.fromkeys(without, Ignore())
+        from nearkin.files.reference import find_column
+
+        names = frame.columns
+        kinds = {find_column(name, names) or name: kind for name, kind in self._saved.items()}
+        for name, kind in self._given_kinds.items():
+            column = require_column("--kind", name, frame)
+            kinds[column] = kind.weighted(kinds.get(column, kind).weight or 1)
+        for name, text in pairs("--weight", self.weight, "COL=W").items():
+            column = require_column("--weight", name, frame)
+            try:
+                kinds[column] = kinds.get(column, Inferred()).weighted(float(text))
+            except ValueError:
+                raise ValueError(f"--weight {name}: {quote(text)} is not a number of 0 or more") from None
+        for name in self.ignore or ():
+            # It may be a column that only the second file has.
+            if len(self._paths) < 2 or find_column(name, names):
+                kinds[require_column("--ignore", name, frame)] = Ignore()
+        kinds.update(dict.fromkeys(without, Ignore()))
         try:
-            return declared_schema(
-                Schema({**self._declared, **dropped}, id_column=self._declared.id_column), frame.columns
-            )
+            return declared_schema(Schema(kinds, id_column=self._saved.id_column), names)
         except ValueError as error:
             raise ValueError(f"{self.schema}: {error}") from None
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.columns.column import Column, from_array, from_codes, from_objects, incomparable
 
@@ -46,7 +47,8 @@ def from_polars(series: Any) -> Column:
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         is_enum = dtype == pl.Enum
         levels = dtype.categories if is_enum else series.unique(maintain_order=True).drop_nulls().cast(str)
-        codes = series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        codes, gaps = _filled(series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32))
+        codes = codes if gaps is None else np.where(gaps, -1, codes)
         content = "text" if dtype == pl.String else "categories"
         return Column(content, codes, levels.to_list(), order="enum" if is_enum else None)  # type: ignore[arg-type]
     if dtype.is_float():
@@ -61,10 +63,15 @@ def from_polars(series: Any) -> Column:
         is_zoned = getattr(dtype, "time_zone", None) is not None
         return from_array(series.to_numpy(), content="zoned dates" if is_zoned else None)
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
-        if not series.has_nulls():
-            return from_array(series.to_numpy())
-        return from_array(series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy())
+        return from_array(*_filled(series))
     return incomparable(len(series)) if dtype.is_nested() else from_objects(series.to_list())
+
+
+def _filled(series: Any) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
+    """The values and the gaps. Filling with a value would run a Polars query, which hangs after a fork."""
+    if not series.has_nulls():
+        return series.to_numpy(), None
+    return series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy()
 
 
 def from_arrow(array: Any) -> Column:
