@@ -15,9 +15,7 @@ SUPERVISED = ("entropy", "gini", "mdlp")
 
 
 def find_cuts(values: Numbers, strategy: str, n_bins: int, classes: Positions | None = None) -> Floats:
-    """The rising cuts for a column with at least one value. A gap is NaN, and an unknown class is -1."""
-    if strategy == "uniform":
-        return _equal_widths(np.fmin.reduce(values), np.fmax.reduce(values), n_bins)
+    """The cuts of a strategy that looks at every value. A gap is NaN, and an unknown class is -1."""
     if strategy in SUPERVISED:
         assert classes is not None
         return _by_class(values, classes, strategy, n_bins)
@@ -64,7 +62,8 @@ def _between(ordered: Numbers, rows: Positions) -> Floats:
     return np.where(middles.astype(ordered.dtype) > below, middles, above)
 
 
-def _equal_widths(low: np.floating[Any], high: np.floating[Any], n_bins: int) -> Floats:
+def equal_widths(low: np.floating[Any], high: np.floating[Any], n_bins: int) -> Floats:
+    """The cuts of the `uniform` strategy, which needs only a column's ends."""
     cuts = np.array(_steps(low, high, n_bins))
     # A range of only a few floats has no room for them all.
     stored = np.concatenate([[low], cuts.astype(low.dtype)])

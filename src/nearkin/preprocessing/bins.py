@@ -1,0 +1,64 @@
+"""Put values into bins, and name the bins."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.jit import jit
+
+Numbers = NDArray[np.floating[Any]]
+
+
+@jit
+def assign(values: Numbers, cuts: Numbers, out: Numbers, counts: NDArray[np.intp]) -> None:
+    """Write each value's bin into `out`, and add up the bins' `counts`. A gap stays a gap."""
+    for row in range(len(values)):
+        value, found, width = values[row], 0, len(cuts)
+        # A binary search whose steps do not depend on the value, so that no branch is mispredicted.
+        while width > 1:
+            half = width >> 1
+            found += half * (cuts[np.uintp(found + half - 1)] <= value)
+            width -= half
+        if width:
+            found += cuts[np.uintp(found)] <= value
+        if value == value:
+            out[row] = found
+            counts[np.uintp(found)] += 1
+        else:
+            out[row] = value
+
+
+def number_texts(numbers: Sequence[float]) -> list[str]:
+    """Rising numbers to six significant digits, or as many more as keep the distances between them."""
+    nearest = min((high - low for low, high in itertools.pairwise(numbers) if high > low), default=np.inf)
+
+    def shown(number: float) -> str:
+        roundings = (float(f"{number:.{digits}g}") for digits in range(6, 18))
+        error = min(nearest / 100, 0.05 if abs(number) < 1e12 else np.inf)
+        rounded = next((near for near in roundings if abs(near - number) <= error), number)
+        return repr(rounded + 0.0).removesuffix(".0")
+
+    return list(map(shown, numbers))
+
+
+def interval_labels(cuts: Sequence[str]) -> list[str]:
+    """A label for each bin. The end bins are open, as they take values beyond the fitted range.
+
+    Examples
+    --------
+    >>> interval_labels(["2", "4.5"])
+    ['< 2', '[2, 4.5)', '>= 4.5']
+    """
+    if not cuts:
+        return ["all"]
+    return [f"< {cuts[0]}", *(f"[{low}, {high})" for low, high in itertools.pairwise(cuts)), f">= {cuts[-1]}"]
+
+
+def level_labels(levels: Sequence[Any], cuts: Numbers) -> list[str]:
+    """A label for each bin of an ordinal column, whose values are positions among the levels."""
+    starts = [0, *np.ceil(cuts).astype(int).tolist(), len(levels)]
+    groups = (levels[start:end] for start, end in itertools.pairwise(starts))
+    return [" to ".join(dict.fromkeys(map(str, (*group[:1], *group[-1:])))) or "none" for group in groups]

@@ -1,0 +1,71 @@
+"""Read the class of each row."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.columns.frames import read_series
+from nearkin.columns.wording import quote
+from nearkin.preprocessing.levels import Levels
+
+# A strategy that needs no classes takes a `y` with more values than this for a regression target.
+MOST_COUNTED_CLASSES = 50
+
+
+class Classes(NamedTuple):
+    names: list[Any]
+    # Each row's position among the names, or -1 if its class is a gap.
+    codes: NDArray[np.intp]
+
+
+def read_classes(y: Any, rows: int, strategy: str) -> Classes:
+    """The classes that a supervised strategy separates."""
+    if y is None:
+        raise ValueError(
+            f'strategy "{strategy}" requires y to be passed, but the target y is None; '
+            "give the class of each row"
+        )
+    cells = _as_vector(y)
+    if cells is None or len(cells) != rows:
+        raise ValueError(f"y must hold one class for each of the {rows} rows of X, not shape {np.shape(y)}")
+    column = read_series(cells)
+    if (fraction := _first_fraction(column.values)) is not None:
+        raise ValueError(
+            f'Unknown label type: strategy "{strategy}" needs classes, but y holds {quote(fraction)}; '
+            'bin y first, or use "kmeans"'
+        )
+    levels, codes = Levels.learn("y", column)
+    if not len(levels.names):
+        raise ValueError("y has no classes: every cell is a gap")
+    return Classes(levels.names, codes)
+
+
+def classes_if_any(y: Any, rows: int) -> Classes | None:
+    """The classes for a bin table. A pipeline passes any `y` along, so one that holds none is no fault."""
+    cells = None if y is None else _as_vector(y)
+    if cells is None or len(cells) != rows:
+        return None
+    column = read_series(cells)
+    if column.content == "objects" or _first_fraction(column.values) is not None:
+        return None
+    if len(np.unique(column.values[:1000])) > MOST_COUNTED_CLASSES + 1:
+        return None
+    levels, codes = Levels.learn("y", column)
+    return Classes(levels.names, codes) if 0 < len(levels.names) <= MOST_COUNTED_CLASSES else None
+
+
+def _as_vector(y: Any) -> Any:
+    if isinstance(y, list | tuple) and not (y and isinstance(y[0], list | tuple | np.ndarray)):
+        return y
+    if len(getattr(y, "shape", ())) == 1 or hasattr(y, "null_count") > hasattr(y, "shape"):
+        return y
+    array = np.asarray(y)
+    return array.ravel() if array.ndim == 1 or array.shape[1:] == (1,) else None
+
+
+def _first_fraction(values: NDArray[Any]) -> float | None:
+    if values.dtype.kind != "f":
+        return None
+    is_fraction = (np.floor(values) < values) | np.isinf(values)
+    return float(values[is_fraction.argmax()]) if is_fraction.any() else None

@@ -1,0 +1,281 @@
+"""Write categories as bits."""
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from nearkin.columns.frames import frame_like
+from nearkin.columns.kinds import Asymmetric, Binary, Ignore, Inferred, Nominal, Ordinal
+from nearkin.columns.schema import DECLARED, Schema, SchemaLike
+from nearkin.columns.wording import CellError, declare, on_command_line, quote
+from nearkin.engine.memory import require_memory
+from nearkin.preprocessing.base import (
+    Examined,
+    Transformer,
+    announce_left_alone,
+    check_choice,
+    examine_column,
+)
+from nearkin.preprocessing.codes import CODES, Codes, OneHot, Presence, Thermometer
+from nearkin.preprocessing.levels import GAP, Levels
+from nearkin.preprocessing.source import Source, plain_numbers
+
+# Whole numbers that count from 0 or 1 and stay below this are taken for bin numbers or ratings.
+SMALL_CODES = 32
+
+
+class BinaryEncoder(Transformer):
+    """Write each category as several columns of 0 and 1. A gap is a gap in all of them.
+
+    Parameters
+    ----------
+    code : {"onehot", "binary", "thermometer"}
+        The m levels are numbered from 0, in their order if they have one, and otherwise sorted. "onehot"
+        gives a column for each. "binary" writes the number in ceil(log2 m) bits, the highest first.
+        "thermometer" sets the first i of m - 1 bits for level i, and needs an order. An asymmetric column
+        becomes one bit under any code.
+    columns : list, optional
+        Names or positions. By default every column of an array. In a table, the categories, and columns of
+        whole numbers that count from 0 or 1 and stay below 32, as bin numbers do. Others pass through.
+    handle_unknown : {"error", "ignore"}
+        For a level that was not fitted. "ignore" sets no bit under "onehot". Under the other codes that
+        would spell the first level, so it gives a gap.
+    dtype : numpy dtype
+        Of the bits. Only a float can hold a gap.
+    sparse_output : bool
+        Return a SciPy CSR array. Every column must then be encoded.
+    schema : dict, Schema or path, optional
+        Kinds for some of the columns. The others are inferred.
+
+    Attributes
+    ----------
+    columns_ : list
+        The columns that are encoded.
+    categories_ : list of list
+        For each, its levels in the order of their numbers.
+
+    Examples
+    --------
+    >>> BinaryEncoder("binary").fit_transform([["low"], ["high"], [None], ["medium"]]).tolist()
+    [[0.0, 0.0], [1.0, 0.0], [nan, nan], [0.0, 1.0]]
+    """
+
+    def __init__(
+        self,
+        code: str = "onehot",
+        *,
+        columns: Any = None,
+        handle_unknown: str = "error",
+        dtype: DTypeLike = np.float64,
+        sparse_output: bool = False,
+        schema: SchemaLike = None,
+    ) -> None:
+        self.code = code
+        self.columns = columns
+        self.handle_unknown = handle_unknown
+        self.dtype = dtype
+        self.sparse_output = sparse_output
+        self.schema = schema
+
+    def code_table(self) -> Any:
+        """The bits of each level.
+
+        Returns
+        -------
+        dataframe
+            Of the library that was fitted, or else Polars, with the columns `column`, `level` and `bits`.
+
+        Examples
+        --------
+        >>> BinaryEncoder("thermometer").fit({"size": ["S", "L", "M"]}).code_table().rows()
+        [('size', 'S', '00'), ('size', 'M', '10'), ('size', 'L', '11')]
+        """
+        check_is_fitted(self)
+        rows = [
+            (name, level, code.spelled(number))
+            for name, levels, code in zip(self.columns_, self.categories_, self._codes, strict=True)
+            for number, level in enumerate(levels)
+        ]
+        headers = enumerate(("column", "level", "bits"))
+        table = {header: np.fromiter((row[at] for row in rows), object, len(rows)) for at, header in headers}
+        return frame_like(self._library, table)
+
+    def inverse_transform(self, X: Any) -> Any:
+        """The level that each row's bits spell. A gap, or no bit under "onehot", gives a gap."""
+        check_is_fitted(self)
+        if sparse.issparse(X):
+            source = Source(np.empty((0, X.shape[1])))
+            self._matched(source, list(range(self._starts[-1])), [])
+            bits = sparse.csc_array(X)
+            groups = [bits[:, start:end] for start, end in zip(self._starts, self._starts[1:], strict=False)]
+            return source.rebuilt([], {}, [self._decoded(*numbered) for numbered in enumerate(groups)])
+        source = Source(X)
+        fitted = self._replacements(self._names)
+        expected = [new for name in self._names for new in fitted.get(name, (name,))]
+        order = self._matched(source, expected, [new for names in fitted.values() for new in names])
+        replaced: dict[Hashable, Sequence[Hashable]] = {}
+        columns = []
+        for index, (name, position) in enumerate(zip(self.columns_, self._positions, strict=True)):
+            start = position - index + self._starts[index]
+            names = order[start : start + self._codes[index].width]
+            replaced |= dict.fromkeys(names, ()) | {names[0]: (name if self._is_named else f"x{name}",)}
+            columns.append(self._decoded(index, np.array([_bit_column(source, bit) for bit in names]).T))
+        return source.rebuilt(order, replaced, columns)
+
+    def _decoded(self, index: int, bits: Any) -> NDArray[Any]:
+        code = self._codes[index]
+        numbers = code.read(bits)
+        is_bad = (numbers >= code.size) | (abs(bits * bits - bits) @ np.ones(code.width) > 0)
+        if is_bad.any():
+            error = CellError(int(is_bad.argmax()), f'its bits are not the "{self.code}" code of any level')
+            raise error.located(self.columns_[index], "X")
+        return self._levels[index].values(np.nan_to_num(numbers, nan=GAP).astype(np.intp))
+
+    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Any]:
+        check_choice("code", self.code, list(CODES))
+        check_choice("handle_unknown", self.handle_unknown, ("error", "ignore"))
+        if np.dtype(self.dtype).kind not in "fiub":
+            raise TypeError(f"dtype must be a type of number, or bool, not {self.dtype!r}")
+        examined = self._choose(source, declared)
+        if self.sparse_output and len(self.columns_) < len(source.names):
+            kept = next(name for name in source.names if name not in self.columns_)
+            raise ValueError(
+                f"a sparse result cannot pass column {quote(kept)} through; drop it or encode it"
+            )
+        self._levels, self._codes, numbers = [], [], []
+        for name in self.columns_:
+            levels, codes = Levels.learn(name, source.cells[name], examined.get(name))
+            code = Presence if levels.is_presence else CODES[self.code]
+            is_declared_nominal = isinstance(declared.get(name), Nominal) and len(levels.names) > 2
+            if code is Thermometer and (is_declared_nominal or not levels.are_ordered):
+                raise ValueError(
+                    f'column {quote(name)} has no order for "thermometer" to keep; use "onehot", '
+                    f"or {declare(name, 'ordinal:LOWEST,...,HIGHEST')}"
+                )
+            self._levels.append(levels)
+            self._codes.append(code(len(levels.names)))
+            numbers.append(codes)
+        self.categories_ = [levels.names for levels in self._levels]
+        self._starts = list(accumulate((code.width for code in self._codes), initial=0))
+        return lambda: self._written(numbers, self.columns_)
+
+    def _choose(self, source: Source, declared: Schema) -> dict[Hashable, Examined]:
+        """Set `columns_`, and return what had to be found out about them."""
+        requested = self._requested(self.columns)
+        names = requested or [name for name in source.names if not isinstance(declared.get(name), Ignore)]
+        is_named = requested is not None or not source.is_named
+        examined = {
+            name: examine_column(name, source.cells[name], declared.get(name, Inferred()))
+            for name in names
+            if name in declared or not is_named
+        }
+        if not is_named:
+            # A table with no categories can only have been meant whole.
+            names = [name for name in names if _suits(examined[name])] or [
+                name for name in names if _is_discrete(examined[name])
+            ]
+            announce_left_alone(examined, names, "nominal")
+        if not names:
+            raise ValueError("X has no categories to encode; bin its numbers first, or name them in columns=")
+        self.columns_ = names
+        return examined
+
+    def _names_out(self, index: int, name: Hashable) -> Sequence[Hashable]:
+        return [f"{name}{suffix}" for suffix in self._codes[index].suffixes(self.categories_[index])]
+
+    def _transform(self, source: Source, names: list[Hashable]) -> Any:
+        numbers = [
+            levels.codes(name, source.cells[name], allow_unseen=self.handle_unknown == "ignore")
+            for name, levels in zip(names, self._levels, strict=True)
+        ]
+        return self._written(numbers, names)
+
+    def _result(self, source: Source, order: list[Hashable], new: Any) -> Any:
+        if self.sparse_output or (not source.is_named and len(order) == len(self.columns_)):
+            return new
+        if source.is_named:
+            self._all_names_out(order)
+        return super()._result(source, order, new)
+
+    def _written(self, numbers: list[Codes], names: list[Hashable]) -> Any:
+        gaps = []
+        for name, code, codes in zip(names, self._codes, numbers, strict=True):
+            gaps.append(np.flatnonzero(codes == GAP if isinstance(code, OneHot) else codes < 0))
+            if len(gaps[-1]) and np.dtype(self.dtype).kind != "f":
+                error = CellError(
+                    int(gaps[-1][0]), f"{np.dtype(self.dtype)} cannot hold a gap; use a float dtype"
+                )
+                raise error.located(name, "X")
+        return self._sparse(numbers, gaps) if self.sparse_output else self._dense(numbers, gaps)
+
+    def _dense(self, numbers: list[Codes], gaps: list[Codes]) -> NDArray[Any]:
+        rows = len(numbers[0])
+        self._check_size(rows * self._starts[-1] * np.dtype(self.dtype).itemsize)
+        bits = np.zeros((rows, self._starts[-1]), self.dtype, order="F")
+        for code, start, codes, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
+            out = bits[:, start : start + code.width]
+            code.write(codes, out)
+            if len(gap_rows):
+                out[gap_rows] = np.nan
+        return bits
+
+    def _sparse(self, numbers: list[Codes], gaps: list[Codes]) -> Any:
+        rows, parts = len(numbers[0]), []
+        stored = (
+            code.width * len(gap_rows) + rows * (1 if isinstance(code, OneHot) else code.width // 2)
+            for code, gap_rows in zip(self._codes, gaps, strict=True)
+        )
+        self._check_size(40 * sum(stored))
+        for code, start, codes, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
+            set_rows, set_columns = code.ones(codes)
+            parts.append((set_rows, start + set_columns, np.ones(len(set_rows), self.dtype)))
+            if len(gap_rows):
+                columns = np.tile(np.arange(start, start + code.width), len(gap_rows))
+                parts.append(
+                    (gap_rows.repeat(code.width), columns, np.full(len(columns), np.nan, self.dtype))
+                )
+        shape = (rows, self._starts[-1])
+        index_type = sparse.get_index_dtype(maxval=max(*shape, sum(len(part[0]) for part in parts)))
+        row_parts, column_parts, value_parts = zip(*parts, strict=True)
+        places = tuple(np.concatenate(part, dtype=index_type) for part in (row_parts, column_parts))
+        return sparse.csr_array((np.concatenate(value_parts), places), shape=shape)
+
+    def _check_size(self, size: int) -> None:
+        widest = max(range(len(self._codes)), key=lambda index: self._codes[index].width)
+        sparsely = "" if self.sparse_output or on_command_line.get() else " or sparse_output=True"
+        require_memory(
+            size,
+            "the result",
+            f"column {quote(self.columns_[widest])} has {len(self.categories_[widest]):,} levels, "
+            f'so use the "binary" code{sparsely}',
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = True
+        return tags
+
+
+def _suits(found: Examined) -> bool:
+    """Whether a table's column is encoded without being named."""
+    extent = found.profile.extent
+    if found.reason == DECLARED or extent is None or isinstance(found.kind, Nominal | Ignore):
+        return isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric)
+    return _is_discrete(found) and extent.low in (0, 1) and extent.high < SMALL_CODES
+
+
+def _is_discrete(found: Examined) -> bool:
+    content, extent = found.profile.content, found.profile.extent
+    return content == "text" or (content == "numbers" and extent is not None and extent.is_whole)
+
+
+def _bit_column(source: Source, name: Hashable) -> NDArray[np.float64]:
+    try:
+        return plain_numbers(source.cells[name]).astype(np.float64)
+    except CellError as error:
+        raise error.located(name, "X") from None

@@ -1,0 +1,115 @@
+"""The levels of a column of categories, numbered from 0: in their own order, or else sorted."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.columns.categories import LevelColumn, NominalColumn, OrdinalColumn, PresenceColumn
+from nearkin.columns.column import Column
+from nearkin.columns.kinds import Asymmetric, Binary, Inferred, Nominal, Ordinal
+from nearkin.columns.levels import case_variants
+from nearkin.columns.remarks import folds_case
+from nearkin.columns.scales import known_scale
+from nearkin.columns.wording import CellError, listing, quote
+from nearkin.notices import announce
+from nearkin.preprocessing.base import Examined, examine_column, refuse_objects
+
+Codes = NDArray[np.intp]
+GAP, UNSEEN = -1, -2
+
+
+@dataclass
+class Levels:
+    names: list[Any]
+    # Whether their order means something.
+    are_ordered: bool
+    # Whether they say absent and present, where only presence is telling.
+    is_presence: bool
+    encoding: LevelColumn
+    # The code for each of the encoding's own, and last for a value that it has not seen.
+    numbering: Codes
+
+    @classmethod
+    def learn(cls, name: Hashable, column: Column, found: Examined | None = None) -> tuple["Levels", Codes]:
+        """The levels of a column, of the kind that was `found` or else inferred, and each row's code."""
+        if found is None:
+            found = examine_column(name, column, Inferred() if column.levels is not None else Nominal())
+        refuse_objects(name, found.profile)
+        if not isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric) or found.profile.tally is None:
+            found = examine_column(name, column, Nominal())
+        try:
+            levels = cls._of(name, found)
+        except ValueError as error:
+            raise ValueError(f"column {quote(name)}: {error}") from None
+        return levels, levels.codes(name, column)
+
+    @classmethod
+    def _of(cls, name: Hashable, found: Examined) -> "Levels":
+        kind, _, profile = found
+        if isinstance(kind, Asymmetric):
+            presence = PresenceColumn(name, kind, profile)
+            return cls([presence.decode(0), presence.decode(1)], True, True, presence, np.array([0, 1]))
+        tally = profile.tally or {}
+        if isinstance(kind, Ordinal):
+            ordinal = OrdinalColumn(name, Ordinal(kind.levels), profile)
+            names = list(ordinal.index.levels)
+            # As a nominal column it gives a code to an undeclared level, where an ordinal one raises.
+            declared = type(profile)("categories", len(names), tally=dict.fromkeys(names, 1))
+            encoding = NominalColumn(name, Nominal(fold_case=not case_variants(names)), declared)
+            return cls(names, True, False, encoding, np.append(np.arange(len(names)), UNSEEN))
+        encoding = NominalColumn(name, kind, profile)
+        seen = encoding.index.levels
+        if len(seen) < len(tally) and folds_case(profile, kind) and (variants := case_variants(tally)):
+            announce(
+                f"column {quote(name)}: merged spellings that differ only in case ({listing(variants[0])})"
+            )
+        order = _sorted_positions(list(seen))
+        numbering = np.full(len(seen) + 1, UNSEEN)
+        numbering[order] = np.arange(len(seen))
+        are_ordered = len(seen) <= 2 or (profile.extent is not None and found.reason != "postal codes")
+        return cls([seen[at] for at in order], are_ordered, False, encoding, numbering)
+
+    def codes(self, name: Hashable, column: Column, *, allow_unseen: bool = False) -> Codes:
+        """Each row's level, or `GAP`. A value that is no level is an error, or else `UNSEEN`."""
+        values, rows = column.factorized
+        scores = np.empty(len(values) + 1)
+        # Each distinct value is looked up once, and a gap is last, where the rows' -1 points.
+        used = np.zeros(len(values) + 1, bool)
+        used[rows] = True
+        distinct = np.where(used[:-1], np.arange(len(values)), -1)
+        content = "text" if column.content != "objects" else column.content
+        try:
+            self.encoding.fill(Column(content, np.append(distinct, -1), values), scores)
+            table = np.append(self.numbering, GAP)[np.nan_to_num(scores, nan=-1).astype(np.intp)]
+            if not allow_unseen and (is_unseen := table == UNSEEN).any():
+                value = int(rows[is_unseen[rows].argmax()])
+                raise CellError(
+                    value,
+                    f"{quote(values[value])} is not one of the levels {listing(self.names)}; "
+                    'correct it, declare it as a level, or pass handle_unknown="ignore"',
+                )
+        except CellError as error:
+            error.row = int((rows == error.row).argmax())
+            raise error.located(name, "X") from None
+        return table.take(rows, mode="wrap")
+
+    def values(self, codes: Codes) -> NDArray[Any]:
+        """The level of each code. A gap is NaN among floats, and otherwise None."""
+        if all(isinstance(name, float) for name in self.names):
+            return np.array([*self.names, np.nan])[codes]
+        if all(type(name) is int for name in self.names) and (codes >= 0).all():
+            return np.array(self.names)[codes]
+        return np.fromiter([*self.names, None], object, len(self.names) + 1)[codes]
+
+
+def _sorted_positions(levels: list[Any]) -> list[int]:
+    keys = levels
+    if len(levels) == 2 and (scale := known_scale(levels)):
+        keys = [scale.index(str(level).strip()) for level in levels]
+    try:
+        return sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError:
+        return sorted(range(len(keys)), key=lambda at: str(keys[at]))

@@ -1,0 +1,135 @@
+"""The arithmetic of each scaling method, on a strip of columns with NaN for a gap."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.preprocessing.strips import Matrix, by_strips, summarise
+
+Floats = NDArray[np.float64]
+
+
+def mean_and_deviation(
+    values: Matrix, guess: Floats, ddof: float, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation. `guess` is any value within each column's range."""
+    counts, rough, errors, squares = summarise(_moments, 4, values, n_jobs)
+    count = counts.sum(axis=0)
+    # The tiles' means are pooled as small offsets, which keeps their precision far from zero.
+    anchor = np.where(counts[0] > 0, rough[0], guess)
+    means = rough - anchor + errors
+    mean = (counts * means).sum(axis=0) / count
+    between = np.where(counts > 0, counts * (means - mean) ** 2, 0)
+    return anchor + mean, np.sqrt((squares + between).sum(axis=0) / (count - ddof))
+
+
+def _moments(values: Matrix) -> tuple[Any, Floats, Floats, Floats]:
+    """The count, a rough mean, that mean's rounding error, and the sum of squares about the true mean."""
+    count: Any = len(values)
+    differences = values.astype(np.float64)
+    total = differences.sum(axis=0)
+    gaps = np.isnan(values) if np.isnan(total).any() else None
+    if gaps is not None:
+        count = count - np.count_nonzero(gaps, axis=0)
+        np.copyto(differences, 0, where=gaps)
+        total = differences.sum(axis=0)
+    mean = total / np.maximum(count, 1)
+    differences -= mean
+    if gaps is not None:
+        np.copyto(differences, 0, where=gaps)
+    error = differences.sum(axis=0) / np.maximum(count, 1)
+    return count, mean, error, np.einsum("ij,ij->j", differences, differences) - count * error**2
+
+
+def median_and_spread(values: Matrix, n_jobs: int | None) -> tuple[Floats, Floats]:
+    """Each column's median and interquartile range or, where that is 0, mean distance from the median."""
+    median, spread = np.hstack(by_strips(lambda strip: _quartiles(values[:, strip]), values, n_jobs))
+    return median, spread
+
+
+def _quartiles(values: Matrix) -> tuple[Floats, Floats]:
+    # One sort is several times faster than numpy.nanquantile, whose linear rule this follows.
+    ordered = np.array(values.T, order="C")
+    ordered.sort()
+    count = np.full(len(ordered), len(values))
+    if np.isnan(ordered[:, -1]).any():
+        count -= np.count_nonzero(np.isnan(ordered), axis=1)
+    place = np.outer([0.25, 0.5, 0.75], count - 1)
+    below, above = (ordered[np.arange(len(ordered)), end(place).astype(int)] for end in (np.floor, np.ceil))
+    lower, median, upper = below + (above.astype(np.float64) - below) * (place % 1)
+    spread = upper - lower
+    if (flat := spread == 0).any():
+        spread[flat] = np.nanmean(abs(ordered[flat] - median[flat, None]), axis=1)
+    return median, spread
+
+
+@dataclass
+class Linear:
+    """``(x * unit - center) / scale * width + start``, where `unit` is a power of two against overflow."""
+
+    unit: Floats
+    center: Floats
+    scale: Floats
+    start: float = 0.0
+    width: float = 1.0
+
+    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        unit, center, scale = self.unit[strip], self.center[strip], self.scale[strip]
+        if (unit != 1).any():
+            out[:] = (values * unit - center) / scale
+        else:
+            # In float32 the centre is subtracted in two parts, so that a large one costs no precision.
+            rounded = center.astype(out.dtype)
+            np.subtract(values, rounded, out=out)
+            if (rounded != center).any():
+                out -= (center - rounded).astype(out.dtype)
+            out /= scale.astype(out.dtype)
+        if (self.start, self.width) != (0, 1):
+            out *= self.width
+            out += self.start
+
+    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        standard = (values.astype(np.float64, copy=False) - self.start) / self.width
+        out[:] = (standard * self.scale[strip] + self.center[strip]) / self.unit[strip]
+
+
+class Squash:
+    """``x / (1 + x)``."""
+
+    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        np.divide(values, np.add(values, 1, out=out), out=out)
+
+    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        np.divide(values, np.subtract(1, values, out=out), out=out)
+
+
+@dataclass
+class Logarithm:
+    base: float
+
+    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        # These three are exact at the powers of their base.
+        exact = {math.e: np.log, 2: np.log2, 10: np.log10}.get(self.base)
+        (exact or np.log)(values, out=out)
+        if exact is None:
+            out /= math.log(self.base)
+
+    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        if self.base == math.e:
+            np.exp(values, out=out)
+        else:
+            np.power(self.base, values, out=out)
+
+
+@dataclass
+class Power:
+    exponent: float
+
+    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        np.power(values, self.exponent, out=out)
+
+    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+        np.copysign(np.power(abs(values), 1 / self.exponent), values, out=out)

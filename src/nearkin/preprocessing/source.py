@@ -1,0 +1,146 @@
+"""A transformer's input, and results in the same kind of container."""
+
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from nearkin.columns.column import Column
+from nearkin.columns.frames import Columns, frame_like, is_table, library_of, read_columns
+from nearkin.columns.parsing import as_quantities
+
+# New columns: a matrix of floats with NaN for a gap, or arrays of any type with None for a gap in objects.
+NewColumns = NDArray[Any] | list[NDArray[Any]]
+
+
+class Source:
+    """An array or a table. The columns of an array are named 0, 1, 2 and so on."""
+
+    def __init__(self, X: Any) -> None:
+        self.library = library_of(X)
+        self.is_lazy = self.library == "polars" and not hasattr(X, "height")
+        self.is_named = is_table(X)
+        self.data = X.collect() if self.is_lazy else X if self.is_named else _as_array(X)
+        if not self.is_named:
+            self.names: list[Hashable] = list(range(self.data.shape[1]))
+        elif self.library == "pandas" and self.data.columns.is_unique:
+            self.names = self.data.columns.tolist()
+        elif self.library == "polars":
+            self.names = self.data.columns
+        else:
+            self.names = list(self.cells)
+        self.rows: int = len(self.data) if self.library or not self.is_named else self.cells.rows
+
+    @cached_property
+    def cells(self) -> Columns:
+        return read_columns(self.data, "X")
+
+    @cached_property
+    def matrix(self) -> NDArray[Any] | None:
+        """All the columns at once, if they are numbers of one type: far faster for a wide table."""
+        if not self.is_named:
+            is_plain = self.data.dtype.kind in "fiub" and not isinstance(self.data, np.ma.MaskedArray)
+            return self.data if is_plain else None
+        if self.library not in ("pandas", "polars") or len(dtypes := set(self.data.dtypes)) != 1:
+            return None
+        dtype = dtypes.pop()
+        is_plain = (
+            dtype.is_float()
+            if self.library == "polars"
+            else isinstance(dtype, np.dtype) and dtype.kind == "f"
+        )
+        return self.data.to_numpy() if is_plain else None
+
+    def rebuilt(
+        self, order: Sequence[Hashable], replaced: Mapping[Hashable, Sequence[Hashable]], new: NewColumns
+    ) -> Any:
+        """The columns of `order`, with each that is in `replaced` giving way to its share of `new`."""
+        present = set(self.names)
+        kept = [name for name in order if name not in replaced and name in present]
+        if not (self.is_named or kept):
+            return _stacked(new) if isinstance(new, list) else new
+        new_names = [name for names in replaced.values() for name in names]
+        if self.library is None:
+            columns = iter(new if isinstance(new, list) else new.T)
+            pairs = []
+            for name in order:
+                if name in replaced:
+                    pairs += [(new_name, next(columns)) for new_name in replaced[name]]
+                elif name in present:
+                    pairs.append((name, self._untouched(name)))
+            return dict(pairs) if self.is_named else _stacked([column for _, column in pairs])
+        frame = self._frame(new_names, new)
+        if kept:
+            names = [final for name in order for final in replaced.get(name, [name] * (name in present))]
+            frame = self._joined(frame, kept, names)
+        return frame.lazy() if self.is_lazy else frame
+
+    def _untouched(self, name: Hashable) -> Any:
+        if not self.is_named and not isinstance(self.data, np.ma.MaskedArray):
+            return self.data[:, name]
+        return self.data[name] if isinstance(self.data, Mapping) else self.cells[name].to_numpy()
+
+    def _frame(self, names: list[Hashable], new: NewColumns) -> Any:
+        library = sys.modules[str(self.library)]
+        if self.library == "pandas":
+            if isinstance(new, list):
+                return library.DataFrame(dict(zip(names, new, strict=True)), self.data.index).infer_objects()
+            return library.DataFrame(new, self.data.index, names, copy=False)
+        columns = dict(zip(map(str, names), new if isinstance(new, list) else new.T, strict=True))
+        if isinstance(new, list):
+            plain = {name: _with_none_for_nan(column) for name, column in columns.items()}
+            return frame_like(self.library, plain)
+        if self.library == "pyarrow":
+            arrays = {name: library.array(column, from_pandas=True) for name, column in columns.items()}
+            return type(self.data).from_pydict(arrays)
+        frame = library.DataFrame(new, schema=list(columns), orient="row")
+        return frame.fill_nan(None) if new.dtype.kind == "f" and np.isnan(new.max(initial=0)) else frame
+
+    def _joined(self, frame: Any, kept: list[Hashable], names: list[Hashable]) -> Any:
+        if self.library == "pandas":
+            joined = sys.modules["pandas"].concat([self.data.loc[:, kept], frame], axis=1)
+            return joined.loc[:, names]
+        if self.library == "polars":
+            # By position, because Polars takes some names for patterns.
+            series = {column.name: column for column in (*self.data.get_columns(), *frame.get_columns())}
+            return type(frame)([series[name] for name in names])
+        arrays = {name: self.data[name] for name in kept} | {name: frame[name] for name in frame.column_names}
+        return type(frame).from_pydict({name: arrays[name] for name in names})
+
+
+def plain_numbers(column: Column) -> NDArray[Any]:
+    """Numbers, booleans or text that spells numbers, with NaN for a gap. Others raise `CellError`."""
+    if column.content != "booleans":
+        column = as_quantities(column, "numbers")
+        if column.gaps is None:
+            return column.values
+    return np.where(column.missing(), np.nan, column.values)
+
+
+def _as_array(X: Any) -> NDArray[Any]:
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] and X.dtype.kind != "c":
+        return X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
+    options = {"ensure_all_finite": False, "ensure_min_samples": 0, "input_name": "X"}
+    array: NDArray[Any] = check_array(X, dtype=None, **options)
+    # As objects, the numbers in a list of mixed rows stay numbers.
+    return np.array(X, object) if array.dtype.kind in "US" else array
+
+
+def _stacked(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    def is_number(column: NDArray[Any]) -> bool:
+        if column.dtype.kind in "iu" and not is_uniform:
+            return bool(column.min(initial=0) >= -(2**53) and column.max(initial=0) <= 2**53)
+        return column.dtype.kind in "fiub"
+
+    is_uniform = len({column.dtype for column in columns}) == 1
+    return np.array(columns, None if all(map(is_number, columns)) else object).T
+
+
+def _with_none_for_nan(column: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype.kind != "f" or not np.isnan(column).any():
+        return column
+    return np.where(np.isnan(column), np.array(None), column)

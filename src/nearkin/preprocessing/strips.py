@@ -1,0 +1,64 @@
+"""Share the work on a matrix among threads, in pieces that stay in cache whatever its memory order."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.threads import run_tasks
+
+Matrix = NDArray[np.floating[Any]]
+Result = TypeVar("Result")
+Tile = tuple[slice, slice]
+
+CELLS = 100_000
+
+
+def _slices(size: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, max(1, size), step)]
+
+
+def _strips(values: Matrix) -> list[slice]:
+    return _slices(
+        values.shape[1], max(1 if values.flags.f_contiguous else 2048, CELLS // max(1, len(values)))
+    )
+
+
+def _bands(values: Matrix) -> list[slice]:
+    return _slices(len(values), CELLS if values.flags.f_contiguous else max(64, CELLS // values.shape[1]))
+
+
+def by_strips(function: Callable[[slice], Result], values: Matrix, n_jobs: int | None) -> list[Result]:
+    """Call `function` for each slice of a few whole columns."""
+    return run_tasks(function, _strips(values), n_jobs)
+
+
+def by_tiles(function: Callable[[Tile], None], values: Matrix, n_jobs: int | None) -> None:
+    """Call `function` for each tile: a slice of rows and a slice of columns."""
+    run_tasks(function, [(band, strip) for strip in _strips(values) for band in _bands(values)], n_jobs)
+
+
+def summarise(
+    function: Callable[[Matrix], Sequence[Any]], figures: int, values: Matrix, n_jobs: int | None
+) -> NDArray[np.float64]:
+    """Figures for the columns of each tile, as an array of shape (figures, bands of rows, columns)."""
+    bands = _bands(values)
+    summaries = np.empty((figures, len(bands), values.shape[1]))
+
+    def work(tile: Tile) -> None:
+        for summary, figure in zip(summaries, function(values[tile]), strict=True):
+            summary[tile[0].start // bands[0].stop, tile[1]] = figure
+
+    by_tiles(work, values, n_jobs)
+    return summaries
+
+
+def as_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | None) -> Matrix:
+    """Contiguous float32 or float64, copied only if need be. `by_column` asks for column-major order."""
+    dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+    if matrix.flags.f_contiguous or (matrix.flags.c_contiguous and not by_column):
+        return matrix.astype(dtype, copy=False)
+    values: Matrix = np.empty(matrix.shape, dtype, order="F")
+    run_tasks(lambda band: np.copyto(values[band], matrix[band]), _bands(matrix), n_jobs)
+    return values
