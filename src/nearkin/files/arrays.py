@@ -23,7 +23,7 @@ def read_parquet(source: str, content: Path | bytes) -> Cells:
 
 
 def read_npy(source: str, content: Path | bytes) -> Cells:
-    """A matrix's columns are column1, column2, ...; a record array's are its fields. Pickles are never run."""
+    """Columns are column1, column2, ..., or a record array's fields. Pickles are never run."""
     import numpy as np
 
     try:

@@ -20,6 +20,8 @@ def describe_size(size: float) -> str:
 
 def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = (), size: int | None = None) -> None:
     """Refuse a path that is one of `inputs`, cannot be written, or has no room for `size` bytes."""
+    if _is_stream(path):
+        return
     target = Path(path).expanduser().resolve()
     if target.is_dir():
         raise ValueError(f"{path} is a folder; name a file to write")
@@ -38,6 +40,10 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = (), size
         )
 
 
+def _is_stream(path: PathLike) -> bool:
+    return Path(path).is_char_device() or Path(path).is_fifo()
+
+
 @contextmanager
 def atomic_path(
     path: PathLike, *, inputs: Iterable[PathLike | None] = (), size: int | None = None
@@ -47,7 +53,7 @@ def atomic_path(
     A path that `check_output` refuses raises ValueError before the block runs.
     """
     named = Path(path).expanduser()
-    if named.is_char_device() or named.is_fifo():
+    if _is_stream(named):
         yield named  # a stream has no earlier content to protect, and must not be replaced
         return
     check_output(path, inputs=inputs, size=size)

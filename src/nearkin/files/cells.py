@@ -1,5 +1,6 @@
 """A table as it was written, before anything is known about its columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,6 +9,17 @@ from nearkin.columns import wording
 
 # A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
 SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+class StoredNumber(str):
+    """The spelling of what a workbook or JSON holds as a number. Its point is a decimal point."""
+
+    __slots__ = ()
+
+
+def has_typed_point(cells: Iterable[str | None]) -> bool:
+    """Whether any cell has a point that a person typed."""
+    return any(type(cell) is str and "." in cell for cell in cells)
 
 
 @dataclass(frozen=True)
@@ -19,10 +31,11 @@ class Cells:
     lines: pl.Series | None = None  # each row's line in the file, or row in the sheet
     separator: str | None = None  # "" for one column of text; None for formats that store numbers as such
     has_types: bool = False
+    stored_numbers: frozenset[str] = frozenset()  # columns whose only points are those of StoredNumbers
     is_one_value: bool = False  # typed on the command line, so it has no row
 
     def locate(self, row: int, column: str | None = None) -> str:
-        """Name a row, given from 0, as the command line numbers it, and its line where that is not the next."""
+        """Name a row, given from 0, as the command line numbers it, and its line if the two have drifted."""
         if self.is_one_value:
             return self.source
         line = row + 2 if self.lines is None else self.lines[row]

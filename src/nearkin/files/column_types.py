@@ -16,7 +16,7 @@ from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_pl
 # Words are strays in a column of numbers up to this share of it, or up to this many different ones.
 STRAY_SHARE = 0.1
 STRAY_WORDS = 3
-_LEADING_ZERO = r"^[-+]?0[0-9]+(?:\.[0-9]+)?$"
+_LEADING_ZERO = r"^0[0-9]+(?:\.[0-9]+)?$"
 
 
 def read_column(cells: pl.Series, conventions: Conventions, expected: ColumnFormat | None = None) -> Reading:
@@ -49,8 +49,10 @@ def read_text(cells: pl.Series, expected: ColumnFormat | None = None) -> Reading
         trimmed = trimmed.str.strip_suffix(".0")  # as pandas writes whole numbers beside gaps
     has_na_code = expected.has_na_code if expected else is_na_a_code(trimmed)
     gaps = text_gaps(trimmed, has_na_code)
-    if gaps or not trimmed.equals(spellings):
-        cells = _expand(cells, spellings, trimmed.set(trimmed.is_in(gaps), None))
+    if not trimmed.equals(spellings):
+        cells = _expand(cells, spellings, trimmed)
+    for gap in gaps:
+        cells = cells.set(cells == gap, None)
     holds_nothing = cells.null_count() == len(cells)
     return Reading(cells, ColumnFormat("nothing" if holds_nothing else "text", has_na_code=has_na_code))
 
@@ -122,10 +124,11 @@ def _read_plainly(
         unread = trim(cells.filter(values.is_null()).unique().drop_nulls())
         if len(quantity_gaps(unread)) < unread.n_unique():
             return None
-    padded = cells.str.starts_with("0") & (values >= 1)
+    padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
     if not is_known and padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any():
         return None
-    return replace(reading, values=values.fill_nan(None)) if values.dtype.is_float() else reading
+    has_nan = values.dtype.is_float() and values.is_nan().any()
+    return replace(reading, values=values.fill_nan(None)) if has_nan else reading
 
 
 def _expand(cells: pl.Series, spellings: pl.Series, values: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from nearkin.files.cells import option
 from nearkin.notices import announce
@@ -14,12 +14,13 @@ _SAMPLE_BYTES = 1 << 18
 
 
 @contextmanager
-def open_text(source: str, raw: bytes, encoding: str | None) -> Iterator[TextIO]:
+def open_text(source: str, stream: BinaryIO, encoding: str | None) -> Iterator[TextIO]:
     """A text stream with \\n for every kind of line end, and no byte-order mark."""
-    encoding = encoding or _guess_encoding(source, raw)
+    encoding = encoding or _guess_encoding(source, _sample(stream))
+    stream.seek(0)
     try:
         encoding = codecs.lookup(encoding).name
-        text = io.TextIOWrapper(io.BytesIO(raw), "utf-8-sig" if encoding == "utf-8" else encoding)
+        text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
     except LookupError:
         raise ValueError(
             f"{option('encoding', encoding)} is not known; try utf-8, utf-16, cp1252 or gb18030"
@@ -28,21 +29,24 @@ def open_text(source: str, raw: bytes, encoding: str | None) -> Iterator[TextIO]
         yield text
     except UnicodeError as error:
         bad = error.object[error.start : error.end + 16] if isinstance(error, UnicodeDecodeError) else b""
-        line = raw.count(b"\n", 0, raw.find(bad)) + 1
+        stream.seek(0)
+        line = stream.read().partition(bad or b"\n")[0].count(b"\n") + 1
         raise ValueError(f"{source}, line {line}: this is not {encoding} text; {_remedy()}") from None
+    finally:
+        text.close()
 
 
 def _remedy() -> str:
     return f"save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}"
 
 
-def _guess_encoding(source: str, raw: bytes) -> str:
-    if raw.isascii():
+def _guess_encoding(source: str, sample: bytes) -> str:
+    if sample.isascii():
         return "utf_8"
     from charset_normalizer import from_bytes
 
     # Odd symbols are ordinary in a table, so no reading is thrown out for looking messy.
-    matches = from_bytes(_sample(raw), cp_isolation=ENCODINGS, threshold=100)
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
     names = [name for match in matches for name in match.could_be_from_charset]
     if not names:
         raise ValueError(f"{source} is not a text table in a known encoding; {_remedy()}")
@@ -52,10 +56,9 @@ def _guess_encoding(source: str, raw: bytes) -> str:
     return names[0]
 
 
-def _sample(raw: bytes) -> bytes:
+def _sample(stream: BinaryIO) -> bytes:
     """The first stretch of whole lines that says anything about the encoding."""
-    stream = io.BytesIO(raw)
-    while (block := stream.read(_SAMPLE_BYTES) + stream.readline()).isascii():
+    while (block := stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES * 64)) and block.isascii():
         pass
     # A cut after \n may fall within a UTF-16 unit.
     return block[:-1] if len(block) % 2 and block.endswith(b"\n") else block

@@ -1,13 +1,12 @@
 """Split CSV and its relatives into cells."""
 
-import codecs
 import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import polars as pl
 
@@ -24,12 +23,12 @@ _SPACED_NUMBERS = re.compile(r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)? +){2,}\S+|\d*\.\S
 
 
 def read_delimited(
-    source: str, raw: bytes, *, encoding: str | None, skip_rows: int | None, separator: str | None
+    source: str, stream: BinaryIO, *, encoding: str | None, skip_rows: int | None, separator: str | None
 ) -> Cells:
     """Every row must have as many cells as the header."""
     if csv.field_size_limit() < MAX_CELL_CHARACTERS:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
-    with open_text(source, raw, encoding) as text:
+    with open_text(source, stream, encoding) as text:
         skipped = sum(1 for _ in islice(text, skip_rows or 0))
         opening = list(islice(text, 1))
         if opening and (declared := re.fullmatch(r'"?sep=(.)"?\s*', opening[0])):  # Excel's convention
@@ -75,7 +74,7 @@ def _find_separator(source: str, lines: list[str]) -> str:
 
 
 def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separator: str) -> bool:
-    """R's write.table gives row names no header cell. Unquoted decimal commas look the same, bar the quotes."""
+    """R gives row names no header cell. Unquoted decimal commas look the same, but for R's quotes."""
     return (
         (header_text.startswith('"') or separator != ",")
         and all(len(cells) == len(header.names) + 1 for _, cells in rows)
@@ -87,7 +86,7 @@ def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separato
 class _Splitter:
     """Reads on from `text`, counting lines.
 
-    The csv module says what the records are. A block in which every line is plainly one full record
+    The csv module says what the records are. A block in which every record is plainly whole
     has only one reading, and Polars splits it several times faster.
     """
 
@@ -95,9 +94,6 @@ class _Splitter:
         self.source, self.text, self.line = source, text, line
         self.separator = separator or "\x1f"
         self.named = self.width = self.fields = 0
-        mark = f"\\x{{{ord(self.separator):x}}}"
-        cell = f'(?:"(?:[^"\\n]|"")*"|[^"\\n{mark}]*)'
-        self.plain_quoting = f"^(?:{cell}[{mark}\\n])*$"
 
     def expect(self, header: Header, rows: list[Row]) -> None:
         self.named = max((j + 1 for j, name in enumerate(header.names) if name), default=1)
@@ -106,8 +102,19 @@ class _Splitter:
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         while block := self.text.read(BLOCK_CHARACTERS) + self.text.readline():
-            frame = self.plain_frame(block if block.endswith("\n") else block + "\n")
+            frame = self.plain_frame(block)
+            if frame is None and block.count('"') % 2:  # perhaps cut within a cell of several lines
+                block += self.read_to_closing_quote()
+                frame = self.plain_frame(block)
             yield self.frame(self.records(io.StringIO(block).readlines())) if frame is None else frame
+
+    def read_to_closing_quote(self) -> str:
+        lines = []
+        for line in islice(self.text, 1000):
+            lines.append(line)
+            if line.count('"') % 2:
+                break
+        return "".join(lines)
 
     def records(self, lines: list[str]) -> list[Row]:
         """The records that start in `lines`."""
@@ -138,47 +145,25 @@ class _Splitter:
                 else "put quotes around any cell that holds the separator"
             )
             raise ValueError(
-                f"{self.source}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) != 1)} and the "
-                f"header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"
+                f"{self.source}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) != 1)} and "
+                f"the header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"
             )
         return [*cells, *[""] * self.width][: self.width]
 
     def plain_frame(self, block: str) -> pl.DataFrame | None:
-        import numpy as np
+        from nearkin.files.plain_blocks import split_plain
 
-        has_quotes = '"' in block
-        if has_quotes and not pl.Series([block]).str.contains(self.plain_quoting)[0]:
+        if len(block) > MAX_CELL_CHARACTERS or not (split := split_plain(block, self.separator, self.fields)):
             return None
-        data = block.encode()
-        if (
-            len(data) > MAX_CELL_CHARACTERS
-            or data.startswith(codecs.BOM_UTF8)
-            or not self.separator.isascii()
-        ):
+        columns, starts = split[0].get_columns(), split[1] + self.line + 1
+        if any(column.count() for column in columns[self.width :]):
             return None
-        octets = np.frombuffer(data, np.uint8)
-        rows, marks = (int(np.count_nonzero(octets == ord(mark))) for mark in ("\n", self.separator))
-        schema = dict.fromkeys(map(str, range(self.fields)), pl.String)
-        try:  # Polars refuses long rows, and the count below finds the short ones that it pads
-            frame = pl.read_csv(
-                b"\n" + data, skip_lines=1, has_header=False, separator=self.separator, schema=schema
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        if has_quotes and marks > rows * (self.fields - 1):
-            marks -= sum(
-                int(column.str.count_matches(self.separator, literal=True).sum()) for column in frame
-            )
-        is_padded = all(column.null_count() == rows for column in frame.get_columns()[self.width :])
-        if frame.height != rows or marks != rows * (self.fields - 1) or not is_padded:
-            return None
-        self.line += rows
-        lines = pl.Series("line", np.arange(self.line - rows + 1, self.line + 1, dtype=np.int64))
-        return pl.DataFrame([*frame.get_columns()[: self.width], lines])
+        self.line = int(starts[-1]) - 1
+        return pl.DataFrame([*columns[: self.width], pl.Series("line", starts[:-1], pl.Int64)])
 
     def unreadable(self, line: int, error: csv.Error) -> ValueError:
         if "limit" in str(error):
-            problem = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters; look for an open quote"
+            problem = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
         elif "end of data" in str(error):
             problem = "a quote is opened and never closed; close it or remove it"
         else:

@@ -34,15 +34,16 @@ class Conventions:
 
     decimal: str | None = None
     day_first: bool | None = None
-    points_are_decimal: bool = False  # the format stores numbers as such, so a plain 1.234 is just that
+    points_are_decimal: bool = False  # they come from stored numbers, so 1.234 is just that
 
 
-def declared_format(dtype: pl.DataType) -> ColumnFormat:
+def declared_format(column: pl.Series) -> ColumnFormat:
     """The format of a column whose file gave its type."""
+    dtype = column.dtype
     if dtype.is_numeric():
         return ColumnFormat("numbers")
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return ColumnFormat("text", has_na_code=True)
+        return ColumnFormat("text", has_na_code=bool((column.cast(pl.String) == "NA").any()))
     if dtype in (pl.Date, pl.Datetime):
         return ColumnFormat("dates")
     return ColumnFormat("booleans" if dtype == pl.Boolean else "times" if dtype == pl.Time else "other")

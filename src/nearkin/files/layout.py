@@ -110,9 +110,16 @@ def _is_data(first: list[str], below: list[list[str]]) -> bool:
             words_recur.append(cell in column)
     if any(words_recur):
         return True
-    if not first[0] or words_recur:  # a corner cell or a label's name, then names that are numbers
-        return not (_is_series(numbers) or not first[0])
-    return not _is_series(numbers) or (bool(below) and _is_series([cell for cell in below[0] if cell]))
+    if not first[0]:
+        return False  # the corner of a labelled matrix
+    looks_like_names = _are_rising_integers if words_recur and not _is_series(numbers) else _is_series
+    next_numbers = [cell for row in below[:1] for cell in row if _VALUE.fullmatch(cell)]
+    return not looks_like_names(numbers) or (len(next_numbers) > 1 and looks_like_names(next_numbers))
+
+
+def _are_rising_integers(cells: list[str]) -> bool:
+    is_whole = len(cells) > 1 and all(cell.isdecimal() and len(cell) < 20 for cell in cells)
+    return is_whole and all(int(before) < int(after) for before, after in pairwise(cells))
 
 
 def _is_series(cells: list[str]) -> bool:
@@ -172,8 +179,9 @@ def _blank_cells(column: pl.Series) -> pl.Series:
 def _drop_blank_rows(
     source: str, columns: list[pl.Series], lines: pl.Series
 ) -> tuple[list[pl.Series], pl.Series]:
-    blank = _blank_cells(columns[0]).arg_true()
-    for column in columns[1:]:
+    # Only a cell that sorts outside printable ASCII can be blank, and that is quick to see.
+    blank = ((columns[0] < "!") | (columns[0] >= "\x7f")).fill_null(True).arg_true()
+    for column in columns:
         if blank.is_empty():
             break
         blank = blank.filter(_blank_cells(column.gather(blank)))
@@ -189,4 +197,6 @@ def _drop_blank_rows(
 
 def _is_row_numbers(column: pl.Series) -> bool:
     numbers = column.str.strip_chars(SPACE).cast(pl.UInt32, strict=False)
-    return not numbers.null_count() and not column.str.contains(r"^0\d").any()
+    if numbers.null_count() or column.str.contains(r"^0\d").any():
+        return False
+    return numbers[0] == 0 or numbers.n_unique() == len(numbers)  # joined frames repeat theirs

@@ -11,6 +11,7 @@ import polars as pl
 from nearkin.columns.wording import suggestion
 from nearkin.files.atomic import PathLike
 from nearkin.files.cells import Cells, option, quote
+from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format
 from nearkin.files.reference import conform, find_column, match_headers
 from nearkin.files.sources import read_cells
@@ -84,7 +85,7 @@ def read_table(
 
     Notes
     -----
-    Polars hangs in a process that was forked after it was used. Start workers with "spawn" or joblib.
+    Polars cannot run in a process that was forked after it started. Start workers with "spawn" or joblib.
 
     Examples
     --------
@@ -119,6 +120,7 @@ def open_table(
 ) -> TableFile:
     """As `read_table`, keeping the formats. With `like`, that table's headers, types and formats apply."""
     _check_options(path, skip_rows, separator, decimal, day_first)
+    check_polars_is_usable()
     declared = [text_columns] if isinstance(text_columns, str) else list(text_columns)
     cells = read_cells(path, sheet=sheet, encoding=encoding, skip_rows=skip_rows, separator=separator)
     if like is not None:
@@ -132,10 +134,7 @@ def open_table(
 def _typed(
     cells: Cells, given: Conventions, like: TableFile | None, text_columns: Iterable[str]
 ) -> TableFile:
-    expected = {}
-    for reference in like.frame if like else ():
-        known = like.formats.get(reference.name) if like else None
-        expected[reference.name] = known or declared_format(reference.dtype)
+    expected = {c.name: like.formats.get(c.name) or declared_format(c) for c in like.frame} if like else {}
     if like and cells.separator not in ("", like.separator):
         # A file with another separator came from another program, whose decimal mark may differ too.
         expected = {name: replace(known, decimal=None) for name, known in expected.items()}
@@ -143,10 +142,10 @@ def _typed(
     columns, formats = {}, {}
     for column in cells.frame:
         name = column.name
-        reading = readings.get(name) or Reading(column, declared_format(column.dtype))
+        reading = readings.get(name) or Reading(column, declared_format(column))
         formats[name] = reading.format
         columns[name] = conform(cells, reading, like.frame[name], expected[name]) if like else reading.values
-    return TableFile(pl.DataFrame(columns).rechunk(), formats, cells.separator)
+    return TableFile(pl.DataFrame(columns), formats, cells.separator)
 
 
 def _check_options(

@@ -2,39 +2,44 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, TextIO
+from dataclasses import replace
+from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
-from nearkin.files.cells import Cells, quote
+from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, assemble, clean_name
 from nearkin.files.limits import check_width
 
 _BLOCK_ROWS = 20_000
 # Numbers keep their spelling, so that none is rounded. An object is a tuple of pairs, so that no key is lost.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=tuple)
+_DECODER = json.JSONDecoder(
+    parse_float=StoredNumber, parse_int=str, parse_constant=str, object_pairs_hook=tuple
+)
 _SHAPE = 'write one object per row, such as {"name": "Ann", "age": 31}'
 
 
-def read_records(source: str, raw: bytes, *, encoding: str | None, skip_rows: int | None) -> Cells:
+def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_rows: int | None) -> Cells:
     """A key that a record lacks is a gap, and a nested object's keys are columns named `outer.inner`."""
     blocks, lines = [], []
     rows: list[dict[str, str | None]] = []
-    with open_text(source, raw, encoding) as text:
+    typed: set[str] = set()
+    with open_text(source, stream, encoding) as text:
         for line, record in _records(source, text, skip_rows or 0):
             if not isinstance(record, tuple):
                 raise ValueError(f"{source}, record {len(lines) + 1} is not an object; {_SHAPE}")
             rows.append(_flatten(record, "", {}, source, len(lines) + 1))
             lines.append(line or len(lines) + 2)
             if len(rows) == _BLOCK_ROWS:
-                blocks.append(_frame(source, rows))
+                blocks.append(_frame(source, rows, typed))
                 rows = []
-    frame = pl.concat([*blocks, _frame(source, rows)], how="diagonal")
+    frame = pl.concat([*blocks, _frame(source, rows, typed)], how="diagonal")
     if not frame.width:
         raise ValueError(f"{source} is empty; export the table again")
     header = Header([clean_name(name) for name in frame.columns], line=1, data_line=1)
-    return assemble(source, header, frame.get_columns(), pl.Series(lines))
+    table = assemble(source, header, frame.get_columns(), pl.Series(lines))
+    return replace(table, stored_numbers=frozenset(table.frame.columns) - typed)
 
 
 def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | None, Any]]:
@@ -47,7 +52,8 @@ def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | 
             value = _DECODER.decode(content + text.read() if is_array else content.rstrip())
         except json.JSONDecodeError as error:
             raise ValueError(
-                f"{source}, line {line + error.lineno - 1}, character {error.colno}: not JSON ({error.msg}); {_SHAPE}"
+                f"{source}, line {line + error.lineno - 1}, character {error.colno}: "
+                f"not JSON ({error.msg}); {_SHAPE}"
             ) from None
         except RecursionError:
             raise ValueError(f"{source}, line {line}: nested too deeply; {_SHAPE}") from None
@@ -60,7 +66,7 @@ def _flatten(
     for key, value in pairs:
         if (name := prefix + key) in row:
             raise ValueError(f"{source}, record {number}: the key {quote(name)} appears twice; remove one")
-        if value is None or type(value) is str:
+        if value is None or isinstance(value, str):
             row[name] = value
         elif isinstance(value, tuple):
             _flatten(value, f"{name}.", row, source, number)
@@ -75,13 +81,14 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _frame(source: str, rows: list[dict[str, str | None]]) -> pl.DataFrame:
+def _frame(source: str, rows: list[dict[str, str | None]], typed: set[str]) -> pl.DataFrame:
+    """Adds to `typed` the columns that have points in their strings."""
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(source, len(names))
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    typed.update(clean_name(name) for name, cells in columns.items() if has_typed_point(cells))
     try:
-        return pl.DataFrame(
-            {name: pl.Series([row.get(name) for row in rows], dtype=pl.String) for name in names}
-        )
+        return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
     except UnicodeEncodeError as error:
         raise ValueError(
             f"{source}: {quote(error.object)} holds half of a character; correct its \\u escape"

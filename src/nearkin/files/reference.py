@@ -38,8 +38,8 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
             )
         elif matched.setdefault(name, header) != header:
             raise ValueError(
-                f"{cells.source}, header: {quote(matched[name])} and {quote(header)} are both the reference's "
-                f"column {quote(name)}; remove one"
+                f"{cells.source}, header: {quote(matched[name])} and {quote(header)} are both the "
+                f"reference's column {quote(name)}; remove one"
             )
     return replace(
         cells, frame=pl.DataFrame({name: cells.frame[matched[name]] for name in names if name in matched})
@@ -106,5 +106,5 @@ def _check_unit(cells: Cells, reading: Reading, reference: pl.Series, expected: 
         return
     raise ValueError(
         f"{cells.locate(row, values.name)}: {quote(cells.frame[values.name][row])} is not written like the "
-        f"reference's numbers, which have {quote(expected) if expected else 'no such sign'}; write it as they are"
+        f"reference's numbers, which have {quote(expected) if expected else 'no such sign'}; convert it"
     )

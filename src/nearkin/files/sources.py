@@ -1,5 +1,6 @@
 """Open a path or standard input, and hand it to the reader of its format."""
 
+import io
 import sys
 from pathlib import Path
 
@@ -55,16 +56,16 @@ def read_cells(
         if skip_rows:
             raise ValueError(f"{source} has no title lines, so leave out {option('skip_rows', skip_rows)}")
         return (read_npy if form == "npy" else read_parquet)(source, content)
-    raw = content if isinstance(content, bytes) else content.read_bytes()
-    if form == "workbook":
-        from nearkin.files.workbook import read_workbook
+    with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
+        if form == "workbook":
+            from nearkin.files.workbook import read_workbook
 
-        return read_workbook(source, raw, sheet=sheet, skip_rows=skip_rows)
-    if form == "records" or b"".join(start.split()).startswith((b'{"', b'[{"')):
-        from nearkin.files.records import read_records
+            return read_workbook(source, stream.read(), sheet=sheet, skip_rows=skip_rows)
+        if form == "records" or b"".join(start.split()).startswith((b'{"', b'[{"')):
+            from nearkin.files.records import read_records
 
-        return read_records(source, raw, encoding=encoding, skip_rows=skip_rows)
-    return read_delimited(source, raw, encoding=encoding, skip_rows=skip_rows, separator=separator)
+            return read_records(source, stream, encoding=encoding, skip_rows=skip_rows)
+        return read_delimited(source, stream, encoding=encoding, skip_rows=skip_rows, separator=separator)
 
 
 def _first_bytes(path: Path) -> bytes:

@@ -10,8 +10,8 @@ from nearkin.files.formats import Reading
 from nearkin.notices import announce
 
 _TOTAL = (
-    r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|总计|合計|итого)"
-    r"\s*(?:\(.*\))?[:\s]*$"
+    r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean|"
+    r"合计|总计|合計|итого)\s*(?:\(.*\))?[:\s]*$"
 )
 _NOTE = re.compile(r"(?i)(?:sources?|notes?)\s*:|[*©#] ")
 _MOST_LABELS = 50
@@ -51,8 +51,8 @@ def _check_units(cells: Cells, readings: dict[str, Reading]) -> None:
     if len(words) > 1 or len(texts) == 1 < cells.frame.width or not re.search(r"\d", texts[words[0]]):
         header = option("skip_rows", cells.lines[0] - 1 if cells.lines is not None else 1)
         raise ValueError(
-            f"{cells.locate(0, words[0])}: {quote(texts[words[0]])} is not a number, and its row looks like units "
-            f"or a second header; delete the row, or if it is the real header, pass {header}"
+            f"{cells.locate(0, words[0])}: {quote(texts[words[0]])} is not a number, and its row looks "
+            f"like units or a second header; delete the row, or if it is the real header, pass {header}"
         )
 
 
@@ -63,7 +63,9 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
     last = cells.frame.height - 1
     if not numbers or last < 2:
         return
-    labels = {last: name for name, text in _texts(cells, last).items() if re.match(_TOTAL, text)}
+    filled = _texts(cells, last)
+    label = next((name for name, text in filled.items() if re.match(_TOTAL, text)), None)
+    labels = {} if label is None else {last: label}
     for name in cells.frame.columns[:2]:
         if name not in numbers or readings[name].misfits is not None:
             rows = cells.frame[name].str.contains(_TOTAL).arg_true()
@@ -81,18 +83,15 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
                 f"{cells.locate(row, name)}: {quote(texts[name])} marks a totals row; delete the row"
             )
         if row == last and len(labels) == 1:
-            announce(
-                f"{cells.locate(row, name)}: {quote(texts[name])} is read as a record; delete it if it is a total"
-            )
+            announce(f"{cells.locate(row, name)}: {quote(texts[name])} is kept; delete it if it is a total")
         start = row + 1
-    filled = _texts(cells, last)
     if not labels and last > 2 and set(filled) <= set(numbers):
         summed = _summed_columns(numbers, last, 0, last)
         is_telling = len(summed) > 1 or any(abs(numbers[name][last]) > 100 for name in summed)
         if len(summed) == len(filled) and is_telling and (len(filled) < cells.frame.width or last > 4):
             raise ValueError(
-                f"{cells.locate(last, summed[0])}: {quote(filled[summed[0]])} is the sum of the rows above, so "
-                "this is a totals row; delete the row, or move it up if it is a record"
+                f"{cells.locate(last, summed[0])}: {quote(filled[summed[0]])} is the sum of the rows "
+                "above, so this is a totals row; delete the row, or move it up if it is a record"
             )
 
 

@@ -32,11 +32,10 @@ def type_table(
     columns = [column for column in cells.frame if column.dtype == pl.String]
     if cells.has_types:
         columns = [column for column in columns if column.name in expected]
-    if cells.separator is None:
-        given = replace(given, points_are_decimal=True)
 
     def read(column: pl.Series) -> Reading:
-        return read_column(column, given, expected.get(column.name))
+        known = replace(given, points_are_decimal=column.name in cells.stored_numbers)
+        return read_column(column, known, expected.get(column.name))
 
     n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
     readings = {c.name: reading for c, reading in zip(columns, run_tasks(read, columns, n_jobs), strict=True)}
@@ -86,14 +85,12 @@ def _settle(
         same_column = _choices([expected[name]] if name in expected else [], field)
         choices = same_column or choices or _choices(expected.values(), field)
     notice = None
-    if (
-        field == "decimal"
-        and not choices
-        and cells.separator != ";"
-        and ("." in text or cells.separator == ",")
-    ):
-        choices = {"."}
-        notice = f"is read with commas as thousands marks, as in {quote(text)}" if "," in text else None
+    if field == "decimal" and cells.separator != ";":
+        # A point is the everyday decimal mark here, so any bolder reading is announced.
+        is_bold = choices == {","} if "." in text else not choices
+        if not choices and ("." in text or cells.separator == ","):
+            choices = {"."}
+        notice = f"is read as having thousands marks, as in {quote(text)}" if is_bold else None
     if len(choices) != 1:
         raise ValueError(f"{cells.locate(reading.doubt, name)}: {quote(text)} {_doubt(field)}")
     settled: dict[str, Any] = {field: choices.pop()}
@@ -128,5 +125,6 @@ def _check_misfits(cells: Cells, name: str, reading: Reading) -> Reading:
     example = f" like {quote(cells.frame[name][fit[0]].strip(SPACE))}" if len(fit) else ""
     as_text = declare(name, "nominal") if on_command_line.get() else f"pass text_columns=[{name!r}]"
     raise ValueError(
-        f"{where} is not {_SINGULAR[reading.format.holds]}{example}{others}; correct it, empty it, or {as_text}"
+        f"{where} is not {_SINGULAR[reading.format.holds]}{example}{others}; "
+        f"correct it, empty it, or {as_text}"
     )

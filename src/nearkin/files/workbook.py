@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -13,7 +14,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from nearkin.files.atomic import describe_size
-from nearkin.files.cells import Cells, option, quote
+from nearkin.files.cells import Cells, StoredNumber, has_typed_point, option, quote
 from nearkin.files.layout import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
 from nearkin.notices import announce
@@ -41,7 +42,9 @@ def read_workbook(source: str, raw: bytes, *, sheet: str | int | None, skip_rows
     columns = [
         pl.Series([cells[j] or None for _, cells in body], dtype=pl.String) for j in range(len(header.names))
     ]
-    return assemble(source, header, columns, pl.Series([line for line, _ in body], dtype=pl.Int64))
+    table = assemble(source, header, columns, pl.Series([line for line, _ in body], dtype=pl.Int64))
+    typed = {name for j, name in enumerate(header.names) if has_typed_point(cells[j] for _, cells in body)}
+    return replace(table, stored_numbers=frozenset(table.frame.columns) - typed)
 
 
 def _pick_sheet(source: str, book: Any, sheet: str | int | None) -> tuple[str, list[Row]]:
@@ -96,9 +99,9 @@ def _rows(book: Any, name: str) -> list[Row]:
 
 def _as_text(value: object) -> str:
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 2**63 else repr(value)
+        return str(int(value)) if value.is_integer() and abs(value) < 2**63 else StoredNumber(value)
     if isinstance(value, timedelta):
-        return repr(value.total_seconds())
+        return StoredNumber(value.total_seconds())
     return value.value if isinstance(value, CellError) else str(value)
 
 
@@ -128,8 +131,8 @@ def _inspect_sheet(source: str, chunks: Iterator[bytes]) -> None:
             columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
         if not uncalculated and b"</f>" in chunk and (uncalculated := _UNCALCULATED.search(chunk)):
             announce(
-                f"{source}: formulas such as the one in {uncalculated[1].decode()} have no saved result, and are "
-                "read as gaps; open the workbook in a spreadsheet program and save it"
+                f"{source}: formulas such as that in {uncalculated[1].decode()} have no saved result, and "
+                "are read as gaps; open the workbook in a spreadsheet program and save it"
             )
         if rows * columns > MAX_SHEET_CELLS:
             raise ValueError(

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-from nearkin.files.atomic import PathLike, atomic_path
+from nearkin.files.atomic import PathLike, atomic_path, check_output
+from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.write_parquet import check_parquet_size, write_parquet
-from nearkin.files.write_text import csv_chunks, json_chunks
+from nearkin.files.write_text import csv_chunks, json_chunks, with_plain_text
 from nearkin.files.write_workbook import check_sheet_size, write_workbook
 from nearkin.notices import announce
 
@@ -67,6 +68,7 @@ def write_table(
     Bo,
     """
     extension = output_extension(path)
+    check_polars_is_usable()
     if isinstance(frames, pl.DataFrame):
         frames, rows = [frames], frames.height
     blocks = _slices(frames)
@@ -108,11 +110,14 @@ def write_matrix(
         with atomic_path(path, inputs=inputs, size=128 + rows * columns * dtype.itemsize) as temporary:
             _write_npy(blocks, (rows, columns), dtype, temporary)
         return
+    check_polars_is_usable()
     _check_shape(extension, path, rows, columns + 1)
+    header = str(columns) if column_labels is None or not columns else str(column_labels[-1])
+    size = rows * columns * _row_size(pl.DataFrame({header: np.array([1 / 3], dtype)}), extension)
+    if path is not None and str(path) != "-":
+        check_output(path, inputs=(inputs := list(inputs)), size=size)
     headers = _distinct_headers(range(1, columns + 1) if column_labels is None else column_labels)
     labels = pl.Series("row", np.arange(1, rows + 1) if row_labels is None else row_labels)
-    typical_cell = pl.DataFrame({headers[-1] if headers else "": np.array([1 / 3], dtype)})
-    size = rows * columns * _row_size(typical_cell, extension)
     _write(_labelled(blocks, labels, headers, dtype), extension, path, inputs, size)
 
 
@@ -166,6 +171,7 @@ def _row_size(sample: pl.DataFrame, extension: str) -> int:
     """About how many bytes a row like these takes on disk."""
     if extension == ".parquet":
         return int(sample.estimated_size() / sample.height)
+    sample = with_plain_text(sample)
     text = sample.write_ndjson() if "json" in extension else sample.write_csv(include_header=False)
     # A worksheet is spooled as XML before it is zipped.
     return len(text) // sample.height + (30 * sample.width if extension == ".xlsx" else 0)

@@ -18,7 +18,7 @@ def check_parquet_size(name: str, rows: int, columns: int) -> None:
     """Refuse a table so wide that Parquet cannot be written in bounded memory."""
     if columns > 1000 and columns * (rows // _group_rows(columns) + 1) > MAX_INDEX_ENTRIES:
         raise ValueError(
-            f"{name}: {rows:,} rows of {columns:,} columns are too wide for Parquet; write .npy or .csv instead"
+            f"{name}: {rows:,} rows of {columns:,} columns are too wide for Parquet; write .npy or .csv"
         )
 
 

@@ -22,12 +22,9 @@ def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator
             buffer.write(
                 header.to_frame().transpose().write_csv(include_header=False, separator=separator).encode()
             )
-        as_text = [
-            _escape(plain_text(frame[name]), escaped)
-            for name, dtype in frame.schema.items()
-            if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time))
-        ]
-        frame.with_columns(as_text).write_csv(buffer, include_header=False, separator=separator)
+        cells = with_plain_text(frame)
+        texts = [_escape(cells[name], escaped) for name, dtype in cells.schema.items() if dtype == pl.String]
+        cells.with_columns(texts).write_csv(buffer, include_header=False, separator=separator)
         yield buffer.getvalue()
 
 
@@ -45,8 +42,16 @@ def json_chunks(frames: Iterable[pl.DataFrame], lines: bool = False) -> Iterator
         yield b"\n]\n" if opening == b",\n" else b"[]\n"
 
 
-def plain_text(column: pl.Series) -> pl.Series:
-    """Any column as strings, for formats that have no such type."""
+def with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """Everything but numbers, booleans and dates as strings."""
+    return frame.with_columns(
+        _plain_text(frame[name])
+        for name, dtype in frame.schema.items()
+        if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
+    )
+
+
+def _plain_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary, pl.Object):
         return pl.Series(
             column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.files.write_text import plain_text
+from nearkin.files.write_text import with_plain_text
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _LARGEST_EXACT = 10**15  # spreadsheets keep 15 digits
@@ -62,12 +62,7 @@ class _Sheet:
                     column, column, min(40, max(len(header) + 2, 19 if dtype == pl.Datetime else 11))
                 )
                 self.write_text(column, header)
-        as_text = [
-            plain_text(frame[header])
-            for header, dtype in frame.schema.items()
-            if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
-        ]
-        for row in frame.with_columns(as_text).iter_rows():
+        for row in with_plain_text(frame).iter_rows():
             self.rows += 1
             for column, value in enumerate(row):
                 if value is not None and value == value:
@@ -91,8 +86,8 @@ class _Sheet:
     def write_text(self, column: int, text: str) -> None:
         if len(text) > MAX_CHARACTERS:
             raise ValueError(
-                f"{self.name}, column {column + 1}, row {self.rows}: a worksheet cell holds {MAX_CHARACTERS:,} "
-                f"characters, and this text has {len(text):,}; write .csv or .parquet instead"
+                f"{self.name}, column {column + 1}, row {self.rows}: a worksheet cell holds "
+                f"{MAX_CHARACTERS:,} characters, and this text has {len(text):,}; write .csv or .parquet"
             )
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would pass such a string on as raw XML; in pieces, it is escaped.

@@ -1,0 +1,63 @@
+"""Reading and typing files, and writing results, beside pandas."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import nearkin as nk
+from benchmarks.data import mixed_table
+from benchmarks.harness import Case
+from nearkin.files.samples import PENGUINS
+from nearkin.files.write import write_matrix, write_table
+
+READING_TARGET = 0.25  # at most four times as long as pandas, which checks and settles far less
+
+
+def same_table(ours: pl.DataFrame, theirs: pd.DataFrame) -> None:
+    pd.testing.assert_frame_equal(ours.to_pandas(), theirs, check_dtype=False, rtol=1e-11)
+
+
+def reading(name: str, path: Path, **options: object) -> Case:
+    peers = {"pandas": partial(pd.read_csv, path, **options)}
+    return Case(name, partial(nk.read_table, path), peers, same_table, READING_TARGET, memory_limit_mb=1000)
+
+
+def in_new_process(code: str) -> None:
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def cases() -> Iterator[Case]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        table = pl.from_pandas(mixed_table(1_000_000, missing=0.02))
+        for rows in (250_000, 1_000_000):
+            table.head(rows).write_csv(path)
+            yield reading(f"read CSV, {rows:,} x 14", path)
+        table.write_csv(path, quote_style="non_numeric", null_value="NA", line_terminator="\r\n")
+        yield reading("read CSV as R on Windows writes it, 1,000,000 x 14", path)
+        table.write_csv(path, separator=";", decimal_comma=True, float_precision=2)
+        yield reading("read CSV with decimal commas, 1,000,000 x 14", path, sep=";", decimal=",")
+        yield Case(
+            "read the penguins in a new process",
+            partial(in_new_process, f"import nearkin; nearkin.read_table({str(PENGUINS)!r})"),
+            {"pandas": partial(in_new_process, f"import pandas; pandas.read_csv({str(PENGUINS)!r})")},
+            target=READING_TARGET,
+        )
+
+        part = table.head(200_000)
+        peer = partial(part.to_pandas().to_csv, path, index=False)
+        yield Case("write CSV, 200,000 x 14", partial(write_table, part, path), {"pandas": peer}, target=2)
+        matrix = np.random.default_rng(0).random((1500, 1500))
+        yield Case(
+            "write a matrix as CSV, 1,500 x 1,500",
+            lambda: write_matrix(np.array_split(matrix, 10), matrix.shape, matrix.dtype, path),
+            {"numpy": partial(np.savetxt, path, matrix, "%.17g", ",")},
+            target=2,
+        )
