@@ -11,24 +11,27 @@ from nearkin.jit import jit
 
 Numbers = NDArray[np.floating[Any]]
 
+CHUNK = 512
+
 
 @jit
 def assign(values: Numbers, cuts: Numbers, out: Numbers, counts: NDArray[np.intp]) -> None:
     """Write each value's bin into `out`, and add up the bins' `counts`. A gap stays a gap."""
-    for row in range(len(values)):
-        value, found, width = values[row], 0, len(cuts)
-        # A binary search whose steps do not depend on the value, so that no branch is mispredicted.
-        while width > 1:
-            half = width >> 1
-            found += half * (cuts[np.uintp(found + half - 1)] <= value)
-            width -= half
-        if width:
-            found += cuts[np.uintp(found)] <= value
-        if value == value:
-            out[row] = found
-            counts[np.uintp(found)] += 1
-        else:
-            out[row] = value
+    found = np.empty(CHUNK, np.uintp)
+    for start in range(0, len(values), CHUNK):
+        chunk, bins = values[start : start + CHUNK], out[start : start + CHUNK]
+        found[:] = 0
+        # A binary search of a whole chunk in step, which runs in vector registers with no branch.
+        width = len(cuts)
+        while width:
+            half = np.uintp((width + 1) // 2)
+            for row in range(len(chunk)):
+                found[row] += half * np.uintp(cuts[found[row] + half - np.uintp(1)] <= chunk[row])
+            width //= 2
+        for row in range(len(chunk)):
+            bins[row] = found[row] if chunk[row] == chunk[row] else chunk[row]
+        for row in range(len(chunk)):
+            counts[found[row]] += chunk[row] == chunk[row]
 
 
 def number_texts(numbers: Sequence[float]) -> list[str]:

@@ -57,7 +57,10 @@ class OneHot(Code):
         return [f"_{_text(level)}" for level in levels] or [""]
 
     def write(self, codes: Codes, out: NDArray[Any]) -> None:
-        out[self.ones(codes)] = 1
+        if self.width <= 16:
+            np.equal(codes.astype(np.int8)[:, None], np.arange(self.width, dtype=np.int8), out=out)
+        else:
+            out[self.ones(codes)] = 1
 
     def ones(self, codes: Codes) -> tuple[Codes, Codes]:
         rows = np.flatnonzero(codes >= 0)

@@ -1,10 +1,15 @@
 """Where each strategy cuts one column. A value equal to a cut belongs to the bin above it."""
 
+import math
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from nearkin.jit import jit
+from nearkin.preprocessing.partition import evenest_partition, tightest_partition
+from nearkin.preprocessing.purity import ClassRuns
 
 Numbers = NDArray[np.floating[Any]]
 Floats = NDArray[np.float64]
@@ -32,17 +37,13 @@ def _by_value(ordered: Numbers, strategy: str, n_bins: int) -> Positions:
     starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
     if len(starts) - 1 <= n_bins:
         return starts[1:-1]
-    from nearkin.preprocessing.partition import evenest_partition, tightest_partition
-
     if strategy == "quantile":
-        return starts[evenest_partition(np.diff(starts), n_bins)[1:-1]]
+        return starts[evenest_partition(starts, n_bins)[1:-1]]
     distinct = ordered[starts[:-1]].astype(np.float64, copy=False)
     return starts[tightest_partition(distinct, np.diff(starts), n_bins)[1:-1]]
 
 
 def _by_class(values: Numbers, classes: Positions, strategy: str, n_bins: int) -> Floats:
-    from nearkin.preprocessing.purity import ClassRuns
-
     known = ~np.isnan(values) & (classes >= 0)
     if not known.all():
         values, classes = values[known], classes[known]
@@ -56,26 +57,34 @@ def _by_class(values: Numbers, classes: Positions, strategy: str, n_bins: int) -
 
 def _between(ordered: Numbers, rows: Positions) -> Floats:
     """Cuts halfway between each of these rows and the one before it."""
-    below, above = ordered[rows - 1], ordered[rows]
-    middles = np.array([_steps(low, high, 2)[0] for low, high in zip(below, above, strict=True)])
-    # Neighbouring floats have nothing between them.
-    return np.where(middles.astype(ordered.dtype) > below, middles, above)
+    precision = np.finfo(ordered.dtype)
+    return _midpoints(ordered[rows - 1], ordered[rows], precision.precision, float(precision.eps))
+
+
+@jit
+def _midpoints(below: Numbers, above: Numbers, digits: int, epsilon: float) -> Floats:
+    cuts, stored = np.empty(len(below)), np.empty_like(below)
+    for i in range(len(below)):
+        low, high = np.float64(below[i]), np.float64(above[i])
+        size, middle = max(-low, high), low / 2 + high / 2
+        # Between 42.3 and 42.4 the cut is 42.35, not the 42.349999999999994 that binary makes of it.
+        power = 10.0 ** min(22, max(0, digits - 1 - math.floor(math.log10(size))))
+        decimal = np.rint(middle * power) / power
+        cuts[i] = stored[i] = decimal if abs(decimal - middle) <= epsilon * size else middle
+        if not low < stored[i] <= high:  # neighbouring floats have nothing between them
+            cuts[i] = high
+    return cuts
 
 
 def equal_widths(low: np.floating[Any], high: np.floating[Any], n_bins: int) -> Floats:
-    """The cuts of the `uniform` strategy, which needs only a column's ends."""
-    cuts = np.array(_steps(low, high, n_bins))
-    # A range of only a few floats has no room for them all.
-    stored = np.concatenate([[low], cuts.astype(low.dtype)])
-    return cuts[stored[1:] > stored[:-1]]
+    """The cuts of the `uniform` strategy, worked out on the decimals that a column's ends print as.
 
-
-def _steps(low: np.floating[Any], high: np.floating[Any], count: int) -> list[float]:
-    """The points that divide a range equally, worked out on the decimals that its ends print as.
-
-    In binary, three tenths of the way from 0 to 1 is a little more than 0.3, which would put 0.3
-    in the wrong bin.
+    In binary, three tenths of the way from 0 to 1 is a little more than 0.3, which would put 0.3 in the
+    wrong bin.
     """
     (a, b), (c, d) = Decimal(str(low)).as_integer_ratio(), Decimal(str(high)).as_integer_ratio()
-    start, end, scale = a * d, c * b, b * d * count
-    return [(start * (count - i) + end * i) / scale for i in range(1, count)]
+    start, end, scale = a * d, c * b, b * d * n_bins
+    edges = np.array([(start * (n_bins - i) + end * i) / scale for i in range(n_bins)])
+    # A range of only a few floats has no room for them all.
+    stored = edges.astype(low.dtype)
+    return edges[1:][stored[1:] > stored[:-1]]

@@ -11,6 +11,7 @@ from nearkin.columns.categories import LevelColumn, NominalColumn, OrdinalColumn
 from nearkin.columns.column import Column
 from nearkin.columns.kinds import Asymmetric, Binary, Inferred, Nominal, Ordinal
 from nearkin.columns.levels import case_variants
+from nearkin.columns.profile import ColumnProfile
 from nearkin.columns.remarks import folds_case
 from nearkin.columns.scales import known_scale
 from nearkin.columns.wording import CellError, listing, quote
@@ -35,19 +36,20 @@ class Levels:
     @classmethod
     def learn(cls, name: Hashable, column: Column, found: Examined | None = None) -> tuple["Levels", Codes]:
         """The levels of a column, of the kind that was `found` or else inferred, and each row's code."""
-        if found is None:
-            found = examine_column(name, column, Inferred() if column.levels is not None else Nominal())
+        is_quantity, column = column.levels is None, _with_levels(column)
+        found = found or examine_column(name, column, Nominal() if is_quantity else Inferred())
         refuse_objects(name, found.profile)
+        is_quantity &= found.reason != "postal codes"
         if not isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric) or found.profile.tally is None:
             found = examine_column(name, column, Nominal())
         try:
-            levels = cls._of(name, found)
+            levels = cls._of(name, found, is_quantity)
         except ValueError as error:
             raise ValueError(f"column {quote(name)}: {error}") from None
         return levels, levels.codes(name, column)
 
     @classmethod
-    def _of(cls, name: Hashable, found: Examined) -> "Levels":
+    def _of(cls, name: Hashable, found: Examined, is_quantity: bool) -> "Levels":
         kind, _, profile = found
         if isinstance(kind, Asymmetric):
             presence = PresenceColumn(name, kind, profile)
@@ -57,7 +59,7 @@ class Levels:
             ordinal = OrdinalColumn(name, Ordinal(kind.levels), profile)
             names = list(ordinal.index.levels)
             # As a nominal column it gives a code to an undeclared level, where an ordinal one raises.
-            declared = type(profile)("categories", len(names), tally=dict.fromkeys(names, 1))
+            declared = ColumnProfile("categories", len(names), tally=dict.fromkeys(names, 1))
             encoding = NominalColumn(name, Nominal(fold_case=not case_variants(names)), declared)
             return cls(names, True, False, encoding, np.append(np.arange(len(names)), UNSEEN))
         encoding = NominalColumn(name, kind, profile)
@@ -69,12 +71,12 @@ class Levels:
         order = _sorted_positions(list(seen))
         numbering = np.full(len(seen) + 1, UNSEEN)
         numbering[order] = np.arange(len(seen))
-        are_ordered = len(seen) <= 2 or (profile.extent is not None and found.reason != "postal codes")
+        are_ordered = len(seen) <= 2 or is_quantity
         return cls([seen[at] for at in order], are_ordered, False, encoding, numbering)
 
     def codes(self, name: Hashable, column: Column, *, allow_unseen: bool = False) -> Codes:
         """Each row's level, or `GAP`. A value that is no level is an error, or else `UNSEEN`."""
-        values, rows = column.factorized
+        values, rows = _with_levels(column).factorized
         scores = np.empty(len(values) + 1)
         # Each distinct value is looked up once, and a gap is last, where the rows' -1 points.
         used = np.zeros(len(values) + 1, bool)
@@ -103,6 +105,24 @@ class Levels:
         if all(type(name) is int for name in self.names) and (codes >= 0).all():
             return np.array(self.names)[codes]
         return np.fromiter([*self.names, None], object, len(self.names) + 1)[codes]
+
+
+def _with_levels(column: Column) -> Column:
+    """Whole numbers in a narrow range, such as bin numbers, as levels: by counting, which beats a sort."""
+    values = column.values
+    if column.content != "numbers" or column.gaps is not None or not len(values):
+        return column
+    low, high = values.min().item(), values.max().item()
+    if not (high - low <= 4 * len(values) and -(2**53) < low <= high < 2**53):
+        return column
+    codes = values.astype(np.intp)
+    if values.dtype.kind == "f" and (codes != values).any():
+        return column
+    codes -= int(low)
+    is_used = np.zeros(int(high - low) + 1, bool)
+    is_used[codes] = True
+    levels = (np.flatnonzero(is_used) + int(low)).astype(values.dtype).tolist()
+    return Column("categories", codes if is_used.all() else (np.cumsum(is_used) - 1)[codes], levels)
 
 
 def _sorted_positions(levels: list[Any]) -> list[int]:
