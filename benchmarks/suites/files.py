@@ -29,6 +29,24 @@ def reading(name: str, path: Path, **options: object) -> Case:
     return Case(name, partial(nk.read_table, path), peers, same_table, READING_TARGET, memory_limit_mb=1000)
 
 
+def customers(rows: int) -> pl.DataFrame:
+    """Ids, names, timestamps, dates, flags, rounded numbers and categories."""
+    rng = np.random.default_rng(0)
+    moments = pl.Series(rng.integers(10**9, 17 * 10**8, rows) * 10**6).cast(pl.Datetime)
+    return pl.DataFrame(
+        {
+            "id": np.arange(rows),
+            "name": "Customer " + pl.Series(rng.permutation(rows)).cast(pl.String),
+            "seen": moments.dt.strftime("%Y-%m-%d %H:%M:%S"),
+            "born": moments.shuffle(0).dt.strftime("%d/%m/%Y"),
+            "member": rng.choice(["yes", "no"], rows),
+            **{f"amount{j}": rng.uniform(1, 999, rows).round(j + 1) for j in range(3)},
+            **{f"count{j}": rng.integers(0, 10 ** (j + 1), rows) for j in range(3)},
+            **{f"group{j}": rng.choice([f"group {n}" for n in range(5 ** (j + 1))], rows) for j in range(3)},
+        }
+    )
+
+
 def in_new_process(code: str) -> None:
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -44,6 +62,16 @@ def cases() -> Iterator[Case]:
         yield reading("read CSV as R on Windows writes it, 1,000,000 x 14", path)
         table.write_csv(path, separator=";", decimal_comma=True, float_precision=2)
         yield reading("read CSV with decimal commas, 1,000,000 x 14", path, sep=";", decimal=",")
+        customers(1_000_000).write_csv(path)
+        dated = partial(pd.read_csv, path, true_values=["yes"], false_values=["no"])
+        yield Case(
+            "read CSV with names and dates (pandas leaves dates as text), 1,000,000 x 14",
+            partial(nk.read_table, path),
+            {"pandas": dated},
+            lambda ours, theirs: same_table(ours.drop("seen", "born"), theirs.drop(columns=["seen", "born"])),
+            READING_TARGET,
+            memory_limit_mb=1000,
+        )
         yield Case(
             "read the penguins in a new process",
             partial(in_new_process, f"import nearkin; nearkin.read_table({str(PENGUINS)!r})"),

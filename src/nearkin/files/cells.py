@@ -60,7 +60,9 @@ def option(name: str, value: object) -> str:
 
 
 def trim(cells: pl.Series) -> pl.Series:
-    """Trim cells, and spell accents and spaces one way."""
+    """Trim filled cells, and spell accents and spaces one way."""
+    if len(cells) < 100 and all(cell.isascii() and cell == cell.strip(SPACE) for cell in cells.to_list()):
+        return cells  # spares a wide table three calls to Polars per column
     cells = cells.str.strip_chars(SPACE)
     return cells if is_ascii(cells) else cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
 

@@ -1,5 +1,6 @@
 """Decide what a column of text holds, and read it as that."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,30 +9,34 @@ import polars as pl
 from nearkin.columns.headers import clue_in
 from nearkin.columns.levels import truth
 from nearkin.files.cells import SPACE, spread_sample, trim
-from nearkin.files.dates import ANY_DATE, date_forms, read_dates, read_months, read_times
+from nearkin.files.dates import ANY_DATE, date_forms, read_dates, read_months, read_plain_dates, read_times
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
-from nearkin.files.gaps import SPREADSHEET_ERROR, is_na_a_code, quantity_gaps, text_gaps
-from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_plain
+from nearkin.files.gaps import SPREADSHEET_ERROR, is_na_a_code, is_quantity_gap, quantity_gaps, text_gaps
+from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_plain_numbers
 
 # Words are strays in a column of numbers up to this share of it, or up to this many different ones.
 STRAY_SHARE = 0.1
 STRAY_WORDS = 3
 _LEADING_ZERO = r"^0[0-9]+(?:\.[0-9]+)?$"
+_COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
 
 
 def read_column(cells: pl.Series, conventions: Conventions, expected: ColumnFormat | None = None) -> Reading:
     """Read a column of strings as what `expected` holds, or else as what most of its cells spell."""
     if cells.null_count() == len(cells):
         return Reading(cells, ColumnFormat("nothing"))
-    sample = _without_gaps(trim(spread_sample(cells)))
-    if sample.is_empty():
-        sample = spread_sample(_without_gaps(trim(cells.drop_nulls().unique())))
     if expected and expected.holds == "text":
         return read_text(cells, expected)
-    if expected and expected.holds in _READERS:
-        return _read_as(expected.holds, cells, sample, conventions, is_known=True)
-    if not sample.is_empty() and clue_in(cells.name) != "postal" and (holds := _guess(sample)):
-        reading = _read_as(holds, cells, sample, conventions, is_known=False)
+    known = expected.holds if expected and expected.holds in _READERS else None
+    if not known and clue_in(cells.name) == "postal":
+        return read_text(cells)
+    sample = _sample(cells) or _sample(cells.unique(maintain_order=True))
+    if plain := _read_plainly(cells, sample, conventions, known):
+        return plain
+    if known:
+        return _read_as(known, cells, conventions, is_known=True)
+    if sample and (holds := _guess(sample)):
+        reading = _read_as(holds, cells, conventions, is_known=False)
         if reading.misfits is None or _are_strays(cells, reading):
             return reading
         if reading.format.holds in ("numbers", "dates") and len(reading.misfits) < reading.values.count():
@@ -43,44 +48,51 @@ def read_column(cells: pl.Series, conventions: Conventions, expected: ColumnForm
 
 def read_text(cells: pl.Series, expected: ColumnFormat | None = None) -> Reading:
     """Trimmed text, with nulls for gaps."""
-    spellings = cells.unique().drop_nulls()
+    is_varied = len(cells) > 1000 and cells.head(1000).n_unique() > 900  # then there is little to share
+    spellings = (cells if is_varied else cells.unique()).drop_nulls()
     trimmed = trim(spellings)
     if clue_in(cells.name) == "postal":
         trimmed = trimmed.str.strip_suffix(".0")  # as pandas writes whole numbers beside gaps
     has_na_code = expected.has_na_code if expected else is_na_a_code(trimmed)
     gaps = text_gaps(trimmed, has_na_code)
     if not trimmed.equals(spellings):
-        cells = _expand(cells, spellings, trimmed)
+        is_first = spellings.is_first_distinct()
+        cells = _expand(cells, spellings.filter(is_first), trimmed.filter(is_first))
     for gap in gaps:
         cells = cells.set(cells == gap, None)
     holds_nothing = cells.null_count() == len(cells)
     return Reading(cells, ColumnFormat("nothing" if holds_nothing else "text", has_na_code=has_na_code))
 
 
-def _without_gaps(trimmed: pl.Series) -> pl.Series:
-    return trimmed.filter(~trimmed.is_in(quantity_gaps(trimmed)))
+def _sample(cells: pl.Series) -> list[str]:
+    """Some trimmed cells that are not gaps. A list, since a wide table would pay for each call to Polars."""
+    words = (cell.strip(SPACE) for cell in spread_sample(cells).to_list())
+    return [word for word in words if not is_quantity_gap(word)]
 
 
-def _guess(sample: pl.Series) -> str | None:
-    if not sample.cast(pl.Float64, strict=False).null_count():
+def _guess(sample: list[str]) -> str | None:
+    if {word.lower() for word in sample} <= {"yes", "no", "true", "false"}:
+        return None if set(sample) == {"NO"} else "booleans"  # Norway
+    sample = [word for word in sample if not re.match(SPREADSHEET_ERROR, word)]
+    if not sample or sum(map(bool, map(_COULD_BE_QUANTITY.search, sample))) < len(sample) / 3:
+        return None
+    texts = trim(pl.Series(sample))
+    if plain_forms(texts).str.contains(ANY_NUMBER).sum() >= len(sample) / 3:
         return "numbers"
-    if not sample.str.contains(r"\d").any():
-        words = set(sample.str.to_lowercase())
-        is_norway = set(sample) == {"NO"}
-        return "booleans" if words <= {"yes", "no", "true", "false"} and not is_norway else None
-    sample = sample.filter(~sample.str.contains(SPREADSHEET_ERROR))
-    if plain_forms(sample).str.contains(ANY_NUMBER).sum() >= len(sample) / 3:
-        return "numbers"
-    if date_forms(sample).str.contains(ANY_DATE).sum() >= len(sample) / 3:
+    if not any(re.search(r"\d\d", word) for word in sample):
+        return None
+    if date_forms(texts).str.contains(ANY_DATE).sum() >= len(sample) / 3:
         return "dates"
-    whole_column_only = (("months", read_months), ("times", read_times))
-    return next((holds for holds, read in whole_column_only if not read(sample).values.null_count()), None)
+    # These are so like codes and ranges that every cell must be one.
+    holds = "times" if ":" in sample[0] else "months"
+    return None if _READERS[holds](texts, Conventions()).values.null_count() else holds
 
 
 def _read_booleans(spellings: pl.Series) -> Reading:
     return Reading(pl.Series(list(map(truth, spellings)), dtype=pl.Boolean), ColumnFormat("booleans"))
 
 
+_PLAIN_READERS = {"numbers": read_plain_numbers, "dates": read_plain_dates}
 _READERS: dict[str, Callable[[pl.Series, Conventions], Reading]] = {
     "numbers": read_numbers,
     "dates": read_dates,
@@ -90,11 +102,7 @@ _READERS: dict[str, Callable[[pl.Series, Conventions], Reading]] = {
 }
 
 
-def _read_as(
-    holds: str, cells: pl.Series, sample: pl.Series, conventions: Conventions, is_known: bool
-) -> Reading:
-    if holds == "numbers" and (plain := _read_plainly(cells, sample, conventions, is_known)):
-        return plain
+def _read_as(holds: str, cells: pl.Series, conventions: Conventions, is_known: bool) -> Reading:
     spellings = cells.unique(maintain_order=True).drop_nulls()
     trimmed = trim(spellings)
     is_gap = trimmed.is_in(quantity_gaps(trimmed))
@@ -112,20 +120,20 @@ def _read_as(
 
 
 def _read_plainly(
-    cells: pl.Series, sample: pl.Series, conventions: Conventions, is_known: bool
+    cells: pl.Series, sample: list[str], given: Conventions, known: str | None
 ) -> Reading | None:
-    """The quick way for most columns of numbers, if it leaves nothing but gaps unread."""
-    if cells.head(20).str.contains("^ | $").any():
-        cells = cells.str.strip_chars(SPACE)
-    if (reading := read_plain(cells, sample, conventions)) is None:
+    """The quick way for most numbers and timestamps, if it leaves nothing but gaps unread."""
+    readers = (read for holds, read in _PLAIN_READERS.items() if known in (None, holds))
+    if (reading := next(filter(None, (read(cells, sample, given) for read in readers)), None)) is None:
         return None
     values = reading.values
     if values.null_count() > cells.null_count():
         unread = trim(cells.filter(values.is_null()).unique().drop_nulls())
-        if len(quantity_gaps(unread)) < unread.n_unique():
-            return None
+        if not all(map(is_quantity_gap, unread)):
+            stripped = cells.str.strip_chars(SPACE)
+            return None if stripped.equals(cells) else _read_plainly(stripped, sample, given, known)
     padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
-    if not is_known and padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any():
+    if not known and padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any():
         return None
     has_nan = values.dtype.is_float() and values.is_nan().any()
     return replace(reading, values=values.fill_nan(None)) if has_nan else reading

@@ -42,16 +42,25 @@ _TIMES = {"": ""} | {
 }
 _DAY = "|".join(_DAYS)
 ANY_DATE = f"^(?:{_DAY})(?:[ t](?:{'|'.join(_CLOCKS)})(?:{'|'.join(_ENDINGS)}))?$"
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 
 
 def date_forms(cells: pl.Series) -> pl.Series:
     """Lower case, without weekdays, commas, long month names or the "th" of 4th."""
     cells = cells.str.to_lowercase()
-    if cells.str.contains(r"[a-su-y,]|  ").any():
+    if cells.str.contains(f"{_MONTH}|^[a-z]|,|  ").any():
         cells = cells.str.replace(_WEEKDAY, "").str.replace(_LONG_MONTH, "${1}")
         cells = cells.str.replace(r"([0-9])(?:st|nd|rd|th|\.)( [a-z0-9]{3}|,)", "${1}${2}")
         cells = cells.str.replace_all("[, ]+(?:of |at )?", " ")
     return cells
+
+
+def read_plain_dates(cells: pl.Series, sample: list[str], given: Conventions) -> Reading | None:
+    """Parse a column if its `sample` is timestamps as programs write them. Other cells become null."""
+    if not sample or not all(map(_TIMESTAMP.fullmatch, sample)):
+        return None
+    spec = f"%Y-%m-%d{sample[0][10]}%H:%M:%S{'%.f' * ('.' in ''.join(sample))}{'Z' * sample[0].endswith('Z')}"
+    return Reading(_as_days_if_whole(_parse(cells, spec)), ColumnFormat("dates"))
 
 
 def read_dates(spellings: pl.Series, given: Conventions) -> Reading:
@@ -76,15 +85,15 @@ def read_dates(spellings: pl.Series, given: Conventions) -> Reading:
     if day_first is None and not by_order[True].is_null().equals(by_order[False].is_null()):
         day_first = by_order[True].count() >= by_order[False].count()
     doubt = (by_order[True] != by_order[False]).index_of(True) if day_first is None else None
-    values = by_order[day_first is not False]
-    if (values.dt.truncate("1d") == values).all():
-        values = values.dt.date()
+    values = _as_days_if_whole(by_order[day_first is not False])
     notice = None
     if any("%y" in spec for spec in formats):
         notice = "has two-digit years, which are read as 1970 to 2069"
     elif len({bool(re.search("z$|utc|gmt", spec)) for spec in formats if ":" in spec}) == 2:
         notice = "has times with and without a time zone; the latter are taken as UTC"
-    return Reading(values, ColumnFormat("dates", day_first=day_first), doubt=doubt, notice=notice)
+    return Reading(
+        values, ColumnFormat("dates", day_first=day_first), doubt=doubt, assumed=True, notice=notice
+    )
 
 
 def read_months(spellings: pl.Series) -> Reading:
@@ -102,6 +111,10 @@ def read_times(spellings: pl.Series) -> Reading:
     """Times of day, by the 12-hour or the 24-hour clock."""
     moments = read_dates("2000-01-01 " + spellings, Conventions()).values
     return Reading(moments.cast(pl.Datetime).dt.time(), ColumnFormat("times"))
+
+
+def _as_days_if_whole(moments: pl.Series) -> pl.Series:
+    return moments.dt.date() if (moments.dt.truncate("1d") == moments).all() else moments
 
 
 def _spelling_of(text: str) -> tuple[str, str]:

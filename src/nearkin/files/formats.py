@@ -25,6 +25,7 @@ class Reading:
     format: ColumnFormat
     misfits: pl.Series | None = None  # the rows that are neither values nor gaps
     doubt: int | None = None  # a row with two readings, if the column does not tell which is meant
+    assumed: str | bool | None = None  # the decimal mark or `day_first` that a doubtful column was read with
     notice: str | None = None
 
 

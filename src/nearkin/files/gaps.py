@@ -4,16 +4,21 @@ import polars as pl
 
 from nearkin.columns.parsing import is_gap_word
 
-_FROM_PROGRAMS = ("#N/A", "<NA>", "\\N", "NaT")
-_AMONG_QUANTITIES = (".", "--", "–", "—", "n.a.")
+_OTHER_GAPS = ("#N/A", "<NA>", "\\N", "NaT", "n.a.", ".", "--", "–", "—")
 _NAMES = ("Na", "Nan", "Null")  # sodium, and people
 SPREADSHEET_ERROR = r"^#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!)$"
 
 
+def is_quantity_gap(word: str) -> bool:
+    """Whether a trimmed cell is a gap among numbers, dates or booleans."""
+    return len(word) < 5 and not word[-1:].isdigit() and (is_gap_word(word) or word in _OTHER_GAPS)
+
+
 def quantity_gaps(spellings: pl.Series) -> list[str]:
-    """Those of these trimmed cells that are gaps among numbers, dates or booleans."""
-    short = spellings.filter(spellings.str.contains(r"^[^0-9]{0,4}$")).unique()
-    return [word for word in short if is_gap_word(word) or word in _FROM_PROGRAMS + _AMONG_QUANTITIES]
+    """Those of these trimmed cells that are such gaps."""
+    if len(spellings) > 100:
+        spellings = spellings.filter(spellings.str.contains(r"^[^0-9]{0,4}$")).unique()
+    return list(filter(is_quantity_gap, spellings.to_list()))
 
 
 def text_gaps(spellings: pl.Series, has_na_code: bool) -> list[str]:
@@ -29,7 +34,7 @@ def text_gaps(spellings: pl.Series, has_na_code: bool) -> list[str]:
 
 def is_na_a_code(spellings: pl.Series) -> bool:
     """Whether NA would be one of these values, as it is among the two-letter codes of countries."""
-    others = spellings.filter(~spellings.is_in(quantity_gaps(spellings)))
-    is_code = others.str.contains("^[A-Za-z]{2}$")
+    others = [word for word in spellings.head(1000).to_list() if not is_quantity_gap(word)]
+    codes = [word for word in others if len(word) == 2 and word.isalpha()]
     # A stray spelling among many codes does not change what the column is.
-    return bool(others.str.contains("^[A-Z]{2}$").any() and is_code.sum() >= 0.9 * len(others))
+    return any(map(str.isupper, codes)) and len(codes) >= 0.9 * len(others)

@@ -19,7 +19,8 @@ _DIGITS = {
     rf"(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
     ",": f"(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[. '’][0-9]{{3}})+)(?:,[0-9]+)?|,[0-9]+){_EXPONENT}",
 }
-_EITHER_MARK = "[1-9][0-9]{0,2}[.,][0-9]{3}"
+_EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_PLAIN_LINES = re.compile(f"(?:[-+]?(?:[0-9]+(?:[.,][0-9]+)?{_EXPONENT}|inf)\n)*")
 _INFINITY = "(?i:inf|infinity)"
 
 
@@ -50,29 +51,27 @@ def plain_forms(cells: pl.Series) -> pl.Series:
     return cells.zip_with(fractions.fill_null(False), plain)
 
 
-def read_plain(cells: pl.Series, sample: pl.Series, given: Conventions) -> Reading | None:
-    """Read numbers as programs write them, without patterns. The caller sees to the cells left null."""
-    for decimal in ".,":
-        if decimal == ",":
-            if (
-                not sample.str.contains(",", literal=True).any()
-                or cells.str.contains(".", literal=True).any()
-            ):
-                return None
-            cells, sample = (texts.str.replace(",", ".", literal=True) for texts in (cells, sample))
-        if not sample.cast(pl.Float64, strict=False).null_count():
-            break
-    else:
+def read_plain_numbers(cells: pl.Series, sample: list[str], given: Conventions) -> Reading | None:
+    """Cast a column if its `sample` is numbers as programs write them. Other cells become null."""
+    text = "\n".join(sample) + "\n"
+    if not _PLAIN_LINES.fullmatch(text):
         return None
-    fractions = sample.filter(sample.str.contains(".", literal=True))
-    if fractions.is_empty():
+    if not re.search("[.,eEf]", text):
         return Reading(cells.cast(pl.Int64, strict=False), ColumnFormat("numbers"))
-    if given.points_are_decimal and decimal == ".":
-        return Reading(cells.cast(pl.Float64, strict=False), ColumnFormat("numbers"))
-    is_open = not given.decimal and fractions.str.contains(f"^[-+]?{_EITHER_MARK}$").all()
-    if is_open or given.decimal not in (None, decimal):
+    mark = "," if "," in text else "."
+    if given.decimal not in (None, mark) or (mark == "," and cells.str.contains(".", literal=True).any()):
         return None
-    return Reading(cells.cast(pl.Float64, strict=False), ColumnFormat("numbers", decimal))
+    values = (cells if mark == "." else cells.str.replace(",", ".", literal=True)).cast(
+        pl.Float64, strict=False
+    )
+    if given.points_are_decimal and mark == ".":
+        return Reading(values, ColumnFormat("numbers"))
+    if given.decimal or any(mark in cell and not re.match(_EITHER_MARK, cell) for cell in sample):
+        return Reading(values, ColumnFormat("numbers", mark))
+    has_mark = cells.str.contains(mark, literal=True) & values.is_not_null()
+    if (has_mark & ~cells.str.contains(_EITHER_MARK)).any():
+        return Reading(values, ColumnFormat("numbers", mark))
+    return Reading(values, ColumnFormat("numbers"), doubt=has_mark.index_of(True), assumed=mark)
 
 
 def read_numbers(spellings: pl.Series, given: Conventions) -> Reading:
@@ -103,7 +102,7 @@ def read_numbers(spellings: pl.Series, given: Conventions) -> Reading:
         shifted = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
         values = shifted.set(~texts.str.contains("%") & (shifted != 0).fill_null(False), None)
     notice = f'is read as numbers, without their "{unit}"' if unit not in ("", "%") and not before else None
-    return Reading(values, ColumnFormat("numbers", shown, unit), doubt=doubt, notice=notice)
+    return Reading(values, ColumnFormat("numbers", shown, unit), doubt=doubt, assumed=mark, notice=notice)
 
 
 def _common_unit(sample: pl.Series) -> str:

@@ -22,7 +22,8 @@ _SHAPE = 'write one object per row, such as {"name": "Ann", "age": 31}'
 
 def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_rows: int | None) -> Cells:
     """A key that a record lacks is a gap, and a nested object's keys are columns named `outer.inner`."""
-    blocks, lines = [], []
+    blocks = []
+    lines: list[int] = []
     rows: list[dict[str, str | None]] = []
     typed: set[str] = set()
     with open_text(source, stream, encoding) as text:

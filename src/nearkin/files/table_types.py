@@ -8,7 +8,7 @@ import polars as pl
 
 from nearkin.columns.wording import declare, on_command_line
 from nearkin.engine.threads import run_tasks
-from nearkin.files.cells import SPACE, Cells, quote
+from nearkin.files.cells import SPACE, Cells, option, quote
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
 from nearkin.files.gaps import SPREADSHEET_ERROR
@@ -94,8 +94,9 @@ def _settle(
     if len(choices) != 1:
         raise ValueError(f"{cells.locate(reading.doubt, name)}: {quote(text)} {_doubt(field)}")
     settled: dict[str, Any] = {field: choices.pop()}
-    again = read_column(column, replace(given, **settled), reading.format)
-    return replace(again, format=replace(again.format, **settled), notice=notice or again.notice)
+    if settled[field] != reading.assumed:
+        reading = read_column(column, replace(given, **settled), reading.format)
+    return replace(reading, format=replace(reading.format, **settled), notice=notice or reading.notice)
 
 
 def _choices(formats: Collection[ColumnFormat], field: str) -> set[Any]:
@@ -104,10 +105,10 @@ def _choices(formats: Collection[ColumnFormat], field: str) -> set[Any]:
 
 def _doubt(field: str) -> str:
     if field == "decimal":
-        problem = "could have a decimal mark or a thousands mark; write the column without thousands marks"
-        return problem if on_command_line.get() else f"{problem}, or pass decimal='.' or decimal=','"
-    problem = "could have the day or the month first; write the dates like 2024-12-31"
-    return problem if on_command_line.get() else f"{problem}, or pass day_first=True or day_first=False"
+        choices = f"{option('decimal', '.')} or {option('decimal', ',')}"
+        return f"could have a decimal mark or a thousands mark; name the decimal mark with {choices}"
+    choices = "--day-first or --month-first" if on_command_line.get() else "day_first=True or day_first=False"
+    return f"could have the day or the month first; pass {choices}, or write the dates like 2024-12-31"
 
 
 def _check_misfits(cells: Cells, name: str, reading: Reading) -> Reading:

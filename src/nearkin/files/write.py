@@ -70,8 +70,8 @@ def write_table(
     extension = output_extension(path)
     check_polars_is_usable()
     if isinstance(frames, pl.DataFrame):
-        frames, rows = [frames], frames.height
-    blocks = _slices(frames)
+        rows = frames.height
+    blocks = _slices([frames] if isinstance(frames, pl.DataFrame) else frames)
     first = next(blocks, pl.DataFrame())
     size = None
     if rows and first.height:
