@@ -74,6 +74,7 @@ def test_a_late_accent(read, encoding, notice):
         ("Survey of 2024\n\n" + CLEAN, 'starts at line 3.*"Survey of 2024"'),
         ("Survey,,\nBy: me,,\n,,\n" + CLEAN, "starts at line 4"),
         ("Exported,2024-01-01\nRows,4\n" + CLEAN, "starts at line 3"),
+        ("# Made by hand\n# name, size, and mass\n" + CLEAN, "starts at line 3"),
         ("Sizes, masses, and names\n" + CLEAN.replace(",", ";"), "starts at line 2"),
         (numbered("", "0123"), "row numbers"),
         (numbered('""', ['"1"', '"2"', '"7"', '"5"']), "row numbers"),
@@ -91,6 +92,7 @@ def test_skip_rows_names_the_header(read):
 
 
 def test_unnamed_columns_with_data_are_kept(read):
+    assert read("name,\nAnn,red\nBo,blue\nCy,red\n", notice="no name")["name"] == ["Ann", "Bo", "Cy"]
     assert read(numbered("", "abcd"), notice="column 1 has no name") == {"column1": list("abcd"), **TABLE}
     assert read("a,,c\n1,x,2\n3,y,4\n", notice="column 2 has no name")["column2"] == ["x", "y"]
 
@@ -115,6 +117,7 @@ def test_one_column(read):
 
 
 def test_other_separators_within_cells(read):
+    assert read("price, net;mass, kg\n1,5;2,5\n3,5;4,5\n")["mass, kg"] == [2.5, 4.5]
     assert read("id,tags\n1,a;b;c\n2,d;e;f\n3,g|h\n")["tags"] == ["a;b;c", "d;e;f", "g|h"]
     assert read("id\tplace\n1\tParis, TX, US\n2\tRome, GA, US\n")["id"] == [1, 2]
     assert read('item,note\n5" disk,"two\nlines, ""quoted"""\n') == {

@@ -150,6 +150,7 @@ def test_unclear_mark_is_refused(read, text):
         ("1|2|twelve|4|5", "twelve"),
         ("10|20|12 kg|40", "12 kg"),
         ("1 kg|2 kg|500 g|4 kg", "500 g"),
+        ("1 kg|2 kg|5 g|4 lb|3 oz|1 mg", "5 g"),
         ("1.5|2.5|3,5|4.5", "3,5"),
         ("$1|$2|€3|$4", "€3"),
         ("1%|2%|3|4%", "3"),
@@ -177,6 +178,15 @@ def test_declared_columns_keep_their_labels_apart(column):
 def test_codes_that_are_often_numbers_are_text(column):
     cells = "|".join(f"PC {n}" if n % 4 == 0 else str(1000 + n) for n in range(40))
     assert column(cells, notice="read as text") == cells.split("|")
+
+
+def test_eight_digits_are_dates_only_with_evidence(column):
+    assert column("20240131|19990203", header="date", notice="as dates") == [
+        date(2024, 1, 31),
+        date(1999, 2, 3),
+    ]
+    assert column("20240131|19990203") == [20240131, 19990203]
+    assert column("20240131|20240231", header="date") == [20240131, 20240231]
 
 
 def test_a_unit_on_every_number_is_announced(column):

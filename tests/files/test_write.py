@@ -18,6 +18,7 @@ import pytest
 from nearkin import Notice, load_penguins, read_table
 from nearkin.files import write
 from nearkin.files.atomic import atomic_path
+from nearkin.files.read import open_table
 from nearkin.files.write import MATRIX_EXTENSIONS, TABLE_EXTENSIONS, write_matrix, write_table
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes and files")
@@ -69,6 +70,16 @@ def test_matrices_round_trip(tmp_path, monkeypatch, extension, dtype):
         frame = READERS[extension](path).set_index("row")
         assert (list(frame.index), list(map(str, frame.columns))) == (list("abcdefghijk"), ["7", "8", "9"])
         np.testing.assert_allclose(frame.to_numpy().astype(dtype), matrix, rtol=1e-13)
+
+
+@pytest.mark.parametrize("extension", TABLE_EXTENSIONS)
+def test_headers_are_never_patterns(tmp_path, extension):
+    frame, path = (
+        pl.DataFrame({"*": ["a", "b"], "^x.*$": [1.5, None], "^y$": [True, False]}),
+        tmp_path / f"o{extension}",
+    )
+    write_table(frame, path)
+    assert open_table(path, like=open_table(path)).frame.equals(frame)
 
 
 def test_repeated_labels_lose_no_column(capsys):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from nearkin.files.cells import Cells
+from nearkin.files.cells import Cells, unnamed
+from nearkin.files.gaps import nan_as_gap
 from nearkin.files.limits import check_width
 from nearkin.notices import announce
 
@@ -57,5 +58,5 @@ def _typed_cells(source: str, frame: pl.DataFrame) -> Cells:
     check_width(source, frame.width)
     if frame.is_empty():
         raise ValueError(f"{source} has no rows; export the table again with its data")
-    gaps = [column.fill_nan(None) for column in frame if column.dtype.is_float() and column.is_nan().any()]
-    return Cells(source, frame.with_columns(gaps), has_types=True)
+    columns = {column.name: nan_as_gap(unnamed(column)) for column in frame}
+    return Cells(source, pl.DataFrame(columns), has_types=True)

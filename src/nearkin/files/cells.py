@@ -34,6 +34,10 @@ class Cells:
     stored_numbers: frozenset[str] = frozenset()  # columns whose only points are those of StoredNumbers
     is_one_value: bool = False  # typed on the command line, so it has no row
 
+    def column(self, name: str) -> pl.Series:
+        """The cells of one column."""
+        return unnamed(self.frame[name])
+
     def locate(self, row: int, column: str | None = None) -> str:
         """Name a row, given from 0, as the command line numbers it, and its line if the two have drifted."""
         if self.is_one_value:
@@ -45,6 +49,11 @@ class Cells:
             + f", row {row + 1}"
             + ("" if line == row + 2 else f" (line {line})")
         )
+
+
+def unnamed(column: pl.Series) -> pl.Series:
+    """Polars takes a name such as * or ^a$ for a pattern, so columns are worked on without theirs."""
+    return column.alias("")
 
 
 def quote(text: str) -> str:

@@ -9,9 +9,24 @@ import polars as pl
 from nearkin.columns.headers import clue_in
 from nearkin.columns.levels import truth
 from nearkin.files.cells import SPACE, spread_sample, trim
-from nearkin.files.dates import ANY_DATE, date_forms, read_dates, read_months, read_plain_dates, read_times
+from nearkin.files.dates import (
+    ANY_DATE,
+    COMPACT_DATE,
+    date_forms,
+    read_dates,
+    read_months,
+    read_plain_dates,
+    read_times,
+)
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
-from nearkin.files.gaps import SPREADSHEET_ERROR, is_na_a_code, is_quantity_gap, quantity_gaps, text_gaps
+from nearkin.files.gaps import (
+    SPREADSHEET_ERROR,
+    is_na_a_code,
+    is_quantity_gap,
+    nan_as_gap,
+    quantity_gaps,
+    text_gaps,
+)
 from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_plain_numbers
 
 # Words are strays in a column of numbers up to this share of it, or up to this many different ones.
@@ -21,16 +36,22 @@ _LEADING_ZERO = r"^0[0-9]+(?:\.[0-9]+)?$"
 _COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
 
 
-def read_column(cells: pl.Series, conventions: Conventions, expected: ColumnFormat | None = None) -> Reading:
+def read_column(
+    name: str, cells: pl.Series, conventions: Conventions, expected: ColumnFormat | None = None
+) -> Reading:
     """Read a column of strings as what `expected` holds, or else as what most of its cells spell."""
     if cells.null_count() == len(cells):
         return Reading(cells, ColumnFormat("nothing"))
     if expected and expected.holds == "text":
-        return read_text(cells, expected)
+        return read_text(cells, expected, is_postal=clue_in(name) == "postal")
     known = expected.holds if expected and expected.holds in _READERS else None
-    if not known and clue_in(cells.name) == "postal":
-        return read_text(cells)
+    if not known and clue_in(name) == "postal":
+        return read_text(cells, is_postal=True)
     sample = _sample(cells) or _sample(cells.unique(maintain_order=True))
+    if not known and _may_be_compact_dates(name, sample):
+        reading = _read_as("dates", cells, conventions, is_known=False)
+        if reading.misfits is None:
+            return replace(reading, notice=f"is read as dates, since all its numbers are like {sample[0]}")
     if plain := _read_plainly(cells, sample, conventions, known):
         return plain
     if known:
@@ -46,12 +67,12 @@ def read_column(cells: pl.Series, conventions: Conventions, expected: ColumnForm
     return read_text(cells)
 
 
-def read_text(cells: pl.Series, expected: ColumnFormat | None = None) -> Reading:
+def read_text(cells: pl.Series, expected: ColumnFormat | None = None, *, is_postal: bool = False) -> Reading:
     """Trimmed text, with nulls for gaps."""
     is_varied = len(cells) > 1000 and cells.head(1000).n_unique() > 900  # then there is little to share
     spellings = (cells if is_varied else cells.unique()).drop_nulls()
     trimmed = trim(spellings)
-    if clue_in(cells.name) == "postal":
+    if is_postal:
         trimmed = trimmed.str.strip_suffix(".0")  # as pandas writes whole numbers beside gaps
     has_na_code = expected.has_na_code if expected else is_na_a_code(trimmed)
     gaps = text_gaps(trimmed, has_na_code)
@@ -68,6 +89,13 @@ def _sample(cells: pl.Series) -> list[str]:
     """Some trimmed cells that are not gaps. A list, since a wide table would pay for each call to Polars."""
     words = (cell.strip(SPACE) for cell in spread_sample(cells).to_list())
     return [word for word in words if not is_quantity_gap(word)]
+
+
+def _may_be_compact_dates(name: str, sample: list[str]) -> bool:
+    is_named = re.search("(?i)date|day|born|birth|dob", name)
+    if not sample or not all(re.fullmatch(COMPACT_DATE, word) for word in sample):
+        return False
+    return clue_in(name) != "identifier" and bool(is_named or len(set(sample)) >= 10)
 
 
 def _guess(sample: list[str]) -> str | None:
@@ -135,16 +163,15 @@ def _read_plainly(
     padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
     if not known and padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any():
         return None
-    has_nan = values.dtype.is_float() and values.is_nan().any()
-    return replace(reading, values=values.fill_nan(None)) if has_nan else reading
+    return replace(reading, values=nan_as_gap(values))
 
 
 def _expand(cells: pl.Series, spellings: pl.Series, values: pl.Series) -> pl.Series:
     """Each cell's value, given that of each distinct spelling."""
     if spellings.is_empty():
-        return pl.repeat(None, len(cells), dtype=values.dtype, eager=True).alias(cells.name)
+        return pl.repeat(None, len(cells), dtype=values.dtype, eager=True)
     if len(spellings) == len(cells) and spellings.equals(cells):
-        return values.alias(cells.name)
+        return values
     return cells.replace_strict(spellings, values, default=None, return_dtype=values.dtype)
 
 

@@ -10,6 +10,7 @@ _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _LONG_MONTH = rf"\b({_MONTH})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _SHORT, _TWO, _YEAR = "[0-9]{1,2}", "[0-9]{2}", "[0-9]{4}"
+COMPACT_DATE = "(?:19|20)[0-9]{2}[01][0-9][0-3][0-9]"
 
 # Patterns, and their strptime formats. In {0} and {1} go the day and the month, in the file's order.
 _DAYS = {
@@ -24,6 +25,7 @@ _DAYS = {
     **{f"{_MONTH}{m}{_SHORT}{m}{_YEAR}": f"%b{m}%d{m}%Y" for m in "- "},
     **{f"{_YEAR}{m}{_MONTH}{m}{_SHORT}": f"%Y{m}%b{m}%d" for m in "- "},
     f"{_YEAR}年{_SHORT}月{_SHORT}日": "%Y年%m月%d日",
+    COMPACT_DATE: "%Y%m%d",
 }
 _CLOCKS = {f"{_SHORT}:{_TWO}": ":%M", rf"{_SHORT}:{_TWO}:{_TWO}(?:\.[0-9]+)?": ":%M:%S%.f"}
 _ENDINGS = {

@@ -64,13 +64,22 @@ def _find_separator(source: str, lines: list[str]) -> str:
         if lines and all(map(_SPACED_NUMBERS.fullmatch, lines[-3:])):
             raise ValueError(f"{source} seems to be separated by spaces; save it with commas or tabs")
         return next((mark for mark in SEPARATORS if lines and mark in lines[0]), "")
+    if present[0] == "," and len(present) > 1 and _has_decimal_commas(lines, present[1]):
+        present.remove(",")
     if len(present) == 1:
         return present[0]
     from clevercsv import Detector
 
-    sample = "".join(f"{line}\n" for line in lines[:40])[: _SAMPLE_CHARACTERS * 4]
+    sample = "".join(f"{line}\n" for line in lines[:40])[: _SAMPLE_CHARACTERS * 4].replace("\0", "")
     dialect = Detector().detect(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
+
+
+def _has_decimal_commas(lines: list[str], separator: str) -> bool:
+    """Whether the commas below the header are all within numbers, so that they are no candidate."""
+    rows = [line for line in lines if separator in line][1:]
+    is_everywhere = all(separator in line for line in lines if "," in line)
+    return is_everywhere and not any(re.search(r"(?<!\d),|,(?!\d)", row) for row in rows)
 
 
 def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separator: str) -> bool:
@@ -93,11 +102,11 @@ class _Splitter:
     def __init__(self, source: str, text: TextIO, separator: str, line: int) -> None:
         self.source, self.text, self.line = source, text, line
         self.separator = separator or "\x1f"
-        self.named = self.width = self.fields = 0
+        self.named = self.width = self.fields = self.first_row_line = 0
 
     def expect(self, header: Header, rows: list[Row]) -> None:
         self.named = max((j + 1 for j, name in enumerate(header.names) if name), default=1)
-        self.width = len(header.names)
+        self.width, self.first_row_line = len(header.names), rows[0][0] if rows else 0
         self.fields = max(self.width, len(rows[-1][1]) if rows else 0)  # with any trailing separators
 
     def blocks(self) -> Iterator[pl.DataFrame]:
@@ -144,6 +153,8 @@ class _Splitter:
                 if len(cells) < self.named
                 else "put quotes around any cell that holds the separator"
             )
+            if line == self.first_row_line:
+                remedy += f", or if this is the header, pass {option('skip_rows', line - 1)}"
             raise ValueError(
                 f"{self.source}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) != 1)} and "
                 f"the header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"

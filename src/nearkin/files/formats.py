@@ -5,6 +5,8 @@ from typing import Literal
 
 import polars as pl
 
+from nearkin.files.cells import unnamed
+
 
 @dataclass(frozen=True)
 class ColumnFormat:
@@ -44,7 +46,7 @@ def declared_format(column: pl.Series) -> ColumnFormat:
     if dtype.is_numeric():
         return ColumnFormat("numbers")
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return ColumnFormat("text", has_na_code=bool((column.cast(pl.String) == "NA").any()))
+        return ColumnFormat("text", has_na_code=bool((unnamed(column).cast(pl.String) == "NA").any()))
     if dtype in (pl.Date, pl.Datetime):
         return ColumnFormat("dates")
     return ColumnFormat("booleans" if dtype == pl.Boolean else "times" if dtype == pl.Time else "other")

@@ -32,6 +32,11 @@ def text_gaps(spellings: pl.Series, has_na_code: bool) -> list[str]:
     ]
 
 
+def nan_as_gap(values: pl.Series) -> pl.Series:
+    """Any column, with null for NaN."""
+    return values.fill_nan(None) if values.dtype.is_float() and values.is_nan().any() else values
+
+
 def is_na_a_code(spellings: pl.Series) -> bool:
     """Whether NA would be one of these values, as it is among the two-letter codes of countries."""
     others = [word for word in spellings.head(1000).to_list() if not is_quantity_gap(word)]

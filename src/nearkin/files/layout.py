@@ -69,6 +69,9 @@ def find_header(source: str, opening: list[Row], skip_rows: int | None) -> Heade
 
 def _count_titles(rows: list[list[str]]) -> int:
     """Titles fill few of the table's columns, and a header names them all (bar a row-number column)."""
+    comments = next((i for i, row in enumerate(rows) if not row[0].startswith("#")), 0)
+    if comments and not any(map(_VALUE.fullmatch, rows[comments])) and comments > 1:
+        return comments
     counts = Counter(j for row in rows for j, cell in enumerate(row) if cell)
     used = sorted(j for j, count in counts.items() if count > 1)
     filled = [sum(map(bool, row)) for row in rows]
@@ -80,7 +83,11 @@ def _count_titles(rows: list[list[str]]) -> int:
         is_words = not any(map(_VALUE.fullmatch, row))
         if not has_all:
             continue
-        if i == 0 or max(filled[:i]) == 1:
+        if i == 0:
+            return 0
+        if len(rows[i - 1]) == len(row) and filled[i - 1] >= len(used) / 2 and _recurs(row, rows[i + 1 :]):
+            return i - 1  # a header that lacks a name
+        if max(filled[:i]) == 1:
             return i
         if is_words and any(_VALUE.fullmatch(cell) for cell in rows[i + 1]):
             return i
@@ -88,6 +95,11 @@ def _count_titles(rows: list[list[str]]) -> int:
             return i
         break
     return first
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    """Whether one of a row's cells turns up again in its column, as a name would not."""
+    return any(any(a == b != "" for a, b in zip(row, other, strict=False)) for other in below if other != row)
 
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:

@@ -99,19 +99,23 @@ def read_numbers(spellings: pl.Series, given: Conventions) -> Reading:
     values = _exact_values(digits)
     if unit == "%":
         # Shifting the exponent rounds once, so 12.3% is the same number as 0.123.
-        shifted = (digits + "e-2").cast(pl.Float64, strict=False).fill_null(values / 100)
+        shifted = (
+            (digits + "e-2")
+            .cast(pl.Float64, strict=False)
+            .fill_null(digits.cast(pl.Float64, strict=False) / 100)
+        )
         values = shifted.set(~texts.str.contains("%") & (shifted != 0).fill_null(False), None)
     notice = f'is read as numbers, without their "{unit}"' if unit not in ("", "%") and not before else None
     return Reading(values, ColumnFormat("numbers", shown, unit), doubt=doubt, assumed=mark, notice=notice)
 
 
 def _common_unit(sample: pl.Series) -> str:
-    """The unit that most cells have. A currency changes no number, so it may be on only a few."""
+    """The commonest unit, if most cells have one. A currency changes no number, so a few are enough."""
     units = Counter(found[1] or found[2] for text in sample if (found := _UNIT.fullmatch(text)))
     if not units:
         return ""
-    unit, count = units.most_common(1)[0]
-    return unit if is_currency(unit) or 2 * count >= len(sample) else ""
+    unit = units.most_common(1)[0][0]
+    return unit if is_currency(unit) or 2 * units.total() >= len(sample) else ""
 
 
 def _exact_values(digits: pl.Series) -> pl.Series:

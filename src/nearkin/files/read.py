@@ -10,7 +10,7 @@ import polars as pl
 
 from nearkin.columns.wording import suggestion
 from nearkin.files.atomic import PathLike
-from nearkin.files.cells import Cells, option, quote
+from nearkin.files.cells import Cells, option, quote, unnamed
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format
 from nearkin.files.reference import conform, find_column, match_headers
@@ -142,9 +142,13 @@ def _typed(
     columns, formats = {}, {}
     for column in cells.frame:
         name = column.name
-        reading = readings.get(name) or Reading(column, declared_format(column))
+        reading = readings.get(name) or Reading(unnamed(column), declared_format(column))
         formats[name] = reading.format
-        columns[name] = conform(cells, reading, like.frame[name], expected[name]) if like else reading.values
+        columns[name] = (
+            conform(cells, name, reading, unnamed(like.frame[name]), expected[name])
+            if like
+            else reading.values
+        )
     return TableFile(pl.DataFrame(columns), formats, cells.separator)
 
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
-from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote
+from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote, unnamed
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, assemble, clean_name
 from nearkin.files.limits import check_width
@@ -39,7 +39,7 @@ def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_ro
     if not frame.width:
         raise ValueError(f"{source} is empty; export the table again")
     header = Header([clean_name(name) for name in frame.columns], line=1, data_line=1)
-    table = assemble(source, header, frame.get_columns(), pl.Series(lines))
+    table = assemble(source, header, list(map(unnamed, frame)), pl.Series(lines))
     return replace(table, stored_numbers=frozenset(table.frame.columns) - typed)
 
 

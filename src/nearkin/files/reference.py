@@ -46,15 +46,17 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
     )
 
 
-def conform(cells: Cells, reading: Reading, reference: pl.Series, expected: ColumnFormat) -> pl.Series:
+def conform(
+    cells: Cells, name: str, reading: Reading, reference: pl.Series, expected: ColumnFormat
+) -> pl.Series:
     """A query column in the reference's units, and in its dtype where that loses nothing."""
     values, dtype = reading.values, reference.dtype
     if values.null_count() == len(values):
-        return pl.Series(values.name, [None] * len(values), pl.String if expected.holds == "text" else dtype)
+        return pl.Series("", [None] * len(values), pl.String if expected.holds == "text" else dtype)
     if expected.holds == "text":
-        return _pad_codes(cells, _as_text(values), reference)
+        return _pad_codes(cells, name, _as_text(values), reference)
     if expected.holds == "numbers" and not cells.has_types:
-        _check_unit(cells, reading, reference, expected.unit)
+        _check_unit(cells, name, reading, reference, expected.unit)
     if dtype == pl.Float32 and values.dtype.is_numeric():
         return values.cast(dtype)  # so that 0.1 equals the reference's 0.1
     if isinstance(dtype, pl.Datetime) and values.dtype in (pl.Date, pl.Datetime(time_zone=None)):
@@ -71,7 +73,7 @@ def _as_text(values: pl.Series) -> pl.Series:
     return values.cast(pl.String) if values.dtype.is_integer() else values
 
 
-def _pad_codes(cells: Cells, codes: pl.Series, reference: pl.Series) -> pl.Series:
+def _pad_codes(cells: Cells, name: str, codes: pl.Series, reference: pl.Series) -> pl.Series:
     """Put back the leading zeros that a spreadsheet took from codes of one width."""
     if (
         codes.dtype != pl.String
@@ -85,13 +87,13 @@ def _pad_codes(cells: Cells, codes: pl.Series, reference: pl.Series) -> pl.Serie
         return codes
     row = is_short.arg_true()[0]
     announce(
-        f"{cells.locate(row, codes.name)}: codes such as {quote(codes[row])} are given leading zeros, "
+        f"{cells.locate(row, name)}: codes such as {quote(codes[row])} are given leading zeros, "
         f"as the reference's have {width} digits"
     )
     return codes.str.zfill(width).zip_with(is_short.fill_null(False), codes)
 
 
-def _check_unit(cells: Cells, reading: Reading, reference: pl.Series, expected: str) -> None:
+def _check_unit(cells: Cells, name: str, reading: Reading, reference: pl.Series, expected: str) -> None:
     unit, values = reading.format.unit, reading.values
     if unit.removesuffix("s") == expected.removesuffix("s") or not values.dtype.is_numeric():
         return
@@ -105,6 +107,6 @@ def _check_unit(cells: Cells, reading: Reading, reference: pl.Series, expected: 
     elif "" in (unit, expected):
         return
     raise ValueError(
-        f"{cells.locate(row, values.name)}: {quote(cells.frame[values.name][row])} is not written like the "
+        f"{cells.locate(row, name)}: {quote(cells.frame[name][row])} is not written like the "
         f"reference's numbers, which have {quote(expected) if expected else 'no such sign'}; convert it"
     )

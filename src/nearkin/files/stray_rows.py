@@ -32,10 +32,10 @@ def _texts(cells: Cells, row: int) -> dict[str, str]:
 
 
 def _check_repeated_header(cells: Cells) -> None:
-    first = cells.frame.to_series()
-    for row in (first == first.name).arg_true()[:_MOST_LABELS]:
+    name = cells.frame.columns[0]
+    for row in (cells.column(name) == name).arg_true()[:_MOST_LABELS]:
         if cells.frame.width > 1 and list(_texts(cells, row).values()) == cells.frame.columns:
-            raise ValueError(f"{cells.locate(row, first.name)} repeats the header; delete the row")
+            raise ValueError(f"{cells.locate(row, name)} repeats the header; delete the row")
 
 
 def _check_units(cells: Cells, readings: dict[str, Reading]) -> None:
@@ -68,7 +68,7 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
     labels = {} if label is None else {last: label}
     for name in cells.frame.columns[:2]:
         if name not in numbers or readings[name].misfits is not None:
-            rows = cells.frame[name].str.contains(_TOTAL).arg_true()
+            rows = cells.column(name).str.contains(_TOTAL).arg_true()
             # Many such rows are a category, as in tables of men, women and both.
             labels |= dict.fromkeys(rows, name) if len(rows) <= min(_MOST_LABELS, max(2, last / 4)) else {}
     start = 0

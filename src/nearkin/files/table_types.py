@@ -29,16 +29,16 @@ def type_table(
     cells: Cells, given: Conventions, expected: Mapping[str, ColumnFormat], text_columns: Collection[str]
 ) -> dict[str, Reading]:
     """Read each column of strings. `expected` are a reference's formats, and `given` the user's choices."""
-    columns = [column for column in cells.frame if column.dtype == pl.String]
+    names = [name for name, dtype in cells.frame.schema.items() if dtype == pl.String]
     if cells.has_types:
-        columns = [column for column in columns if column.name in expected]
+        names = [name for name in names if name in expected]
 
-    def read(column: pl.Series) -> Reading:
-        known = replace(given, points_are_decimal=column.name in cells.stored_numbers)
-        return read_column(column, known, expected.get(column.name))
+    def read(name: str) -> Reading:
+        known = replace(given, points_are_decimal=name in cells.stored_numbers)
+        return read_column(name, cells.column(name), known, expected.get(name))
 
     n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
-    readings = {c.name: reading for c, reading in zip(columns, run_tasks(read, columns, n_jobs), strict=True)}
+    readings = dict(zip(names, run_tasks(read, names, n_jobs), strict=True))
     if not cells.has_types and not cells.is_one_value:
         check_rows(cells, readings)
     found = [reading.format for reading in readings.values()]
@@ -50,9 +50,9 @@ def type_table(
         except ValueError:
             if name not in text_columns:
                 raise
-            reading = read_text(cells.frame[name])
-        if name in text_columns and name not in expected and _merges_labels(cells.frame[name], reading):
-            reading = read_text(cells.frame[name])
+            reading = read_text(cells.column(name))
+        if name in text_columns and name not in expected and _merges_labels(cells.column(name), reading):
+            reading = read_text(cells.column(name))
         if reading.notice and name not in text_columns:
             announce(f"{cells.source}, column {quote(name)} {reading.notice}")
         readings[name] = reading
@@ -77,7 +77,7 @@ def _settle(
 ) -> Reading:
     """Read a doubtful column as the file's other columns suggest, or else as the reference's do."""
     assert reading.doubt is not None
-    column = cells.frame[name]
+    column = cells.column(name)
     text = column[reading.doubt].strip(SPACE)
     field = "decimal" if reading.format.holds == "numbers" else "day_first"
     choices = _choices(found, field)
@@ -95,7 +95,7 @@ def _settle(
         raise ValueError(f"{cells.locate(reading.doubt, name)}: {quote(text)} {_doubt(field)}")
     settled: dict[str, Any] = {field: choices.pop()}
     if settled[field] != reading.assumed:
-        reading = read_column(column, replace(given, **settled), reading.format)
+        reading = read_column(name, column, replace(given, **settled), reading.format)
     return replace(reading, format=replace(reading.format, **settled), notice=notice or reading.notice)
 
 
@@ -114,7 +114,7 @@ def _doubt(field: str) -> str:
 def _check_misfits(cells: Cells, name: str, reading: Reading) -> Reading:
     if reading.misfits is None:
         return reading
-    words = cells.frame[name].gather(reading.misfits).str.strip_chars(SPACE)
+    words = cells.column(name).gather(reading.misfits).str.strip_chars(SPACE)
     is_error = words.str.contains(SPREADSHEET_ERROR)
     first = (~is_error).arg_max() or 0
     where = f"{cells.locate(reading.misfits[first], name)}: {quote(words[first])}"
@@ -123,7 +123,7 @@ def _check_misfits(cells: Cells, name: str, reading: Reading) -> Reading:
         announce(f"{where} is a spreadsheet error, and is read as a gap{others}")
         return replace(reading, misfits=None)
     fit = reading.values.is_not_null().arg_true()
-    example = f" like {quote(cells.frame[name][fit[0]].strip(SPACE))}" if len(fit) else ""
+    example = f" like {quote(cells.column(name)[fit[0]].strip(SPACE))}" if len(fit) else ""
     as_text = declare(name, "nominal") if on_command_line.get() else f"pass text_columns=[{name!r}]"
     raise ValueError(
         f"{where} is not {_SINGULAR[reading.format.holds]}{example}{others}; "

@@ -1,10 +1,12 @@
 """Tables as CSV and JSON bytes."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import polars as pl
 
+from nearkin.files.cells import quote, unnamed
 from nearkin.notices import announce
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -22,9 +24,10 @@ def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator
             buffer.write(
                 header.to_frame().transpose().write_csv(include_header=False, separator=separator).encode()
             )
-        cells = with_plain_text(frame)
-        texts = [_escape(cells[name], escaped) for name, dtype in cells.schema.items() if dtype == pl.String]
-        cells.with_columns(texts).write_csv(buffer, include_header=False, separator=separator)
+        cells = _convert(
+            with_plain_text(frame), lambda dtype: dtype == pl.String, partial(_escape, escaped=escaped)
+        )
+        cells.write_csv(buffer, include_header=False, separator=separator)
         yield buffer.getvalue()
 
 
@@ -44,18 +47,23 @@ def json_chunks(frames: Iterable[pl.DataFrame], lines: bool = False) -> Iterator
 
 def with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
     """Everything but numbers, booleans and dates as strings."""
-    return frame.with_columns(
-        _plain_text(frame[name])
-        for name, dtype in frame.schema.items()
-        if not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
-    )
+    dtypes = (pl.String, pl.Boolean, pl.Date, pl.Datetime)
+    return _convert(frame, lambda dtype: not (dtype.is_numeric() or dtype in dtypes), _plain_text)
+
+
+def _convert(
+    frame: pl.DataFrame, wanted: Callable[[pl.DataType], bool], function: Callable[[pl.Series], pl.Series]
+) -> pl.DataFrame:
+    frame = frame.clone()
+    for position, (name, dtype) in enumerate(frame.schema.items()):
+        if wanted(dtype):
+            frame.replace_column(position, function(unnamed(frame[name])).alias(name))
+    return frame
 
 
 def _plain_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary, pl.Object):
-        return pl.Series(
-            column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String
-        )
+        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
 
 
@@ -66,7 +74,7 @@ def _escape(column: pl.Series, escaped: list[str]) -> pl.Series:
     if not escaped:
         escaped.append(column.filter(risky)[0])
         announce(
-            f"text that a spreadsheet would run as a formula, such as {escaped[0][:40]!r}, is written with "
+            f"text that a spreadsheet would run as a formula, such as {quote(escaped[0])}, is written with "
             "an apostrophe in front; .xlsx, .parquet and .json keep it as it is"
         )
-    return ("'" + column).zip_with(risky.fill_null(False), column).alias(column.name)
+    return ("'" + column).zip_with(risky.fill_null(False), column)
