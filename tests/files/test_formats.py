@@ -90,7 +90,7 @@ def test_workbook_limits(read, book, monkeypatch):
     with pytest.raises(ValueError, match="span 1,000,000 rows and 16,384 columns"):
         read(book(lambda sheet: sheet.cell(1_000_000, 16_384, "stray"), data=ROWS))
     monkeypatch.setattr(workbook, "MAX_WORKBOOK_BYTES", 1000)
-    with pytest.raises(ValueError, match=r"unpacks to .* the limit is 1 kB"):
+    with pytest.raises(ValueError, match=r"unpacks to .* the limit is .*; save"):
         read(book(data=ROWS))
 
 

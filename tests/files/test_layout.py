@@ -38,7 +38,7 @@ def test_separators_line_ends_and_unicode(read, separator, line_end, encoding):
 
 
 def test_older_encodings_are_announced(read):
-    assert read(CLEAN.encode("cp1252"), notice="read as cp1252") == TABLE
+    assert read(CLEAN.encode("cp1252"), notice='read as cp1252; if "Zoë" looks wrong') == TABLE
     assert read("城市,人口\n北京,21\n上海,24\n".encode("gb18030"), notice="gb18030")["城市"] == [
         "北京",
         "上海",

@@ -167,8 +167,8 @@ def test_awkward_values(tmp_path):
 @pytest.mark.parametrize(
     ("name", "shape", "message"),
     [
-        ("out.npy", (10**7, 10**7), r"about 800 TB, and its disk has .* free.*nearkin nearest"),
-        ("out.csv", (10**7, 10**7), r"would take about 2 PB"),
+        ("out.npy", (10**7, 10**7), r"about 800.0 TB, and its disk has .* free.*nearkin nearest"),
+        ("out.csv", (10**7, 10**7), r"would take about 1,900.0 TB"),
         ("out.xlsx", (20_000, 20_000), "worksheet holds .* 20,000 rows of 20,001; write .csv"),
         ("out.parquet", (40_000, 40_000), "too wide for Parquet; write .npy"),
         ("out.doc", (2, 2), "end its name with .csv"),

@@ -6,16 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nearkin.engine.memory import readable_size
+
 PathLike = str | os.PathLike[str]
-
-
-def describe_size(size: float) -> str:
-    """A number of bytes in the unit that suits it."""
-    for unit in ("bytes", "kB", "MB", "GB", "TB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.0f} PB"
 
 
 def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = (), size: int | None = None) -> None:
@@ -34,7 +27,7 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = (), size
         raise ValueError(f"cannot write {path}: it or its folder is read-only; choose another place")
     if size is not None and size > (free := shutil.disk_usage(target.parent).free):
         raise ValueError(
-            f"{path} would take about {describe_size(size)}, and its disk has {describe_size(free)} free; "
+            f"{path} would take about {readable_size(size)}, and its disk has {readable_size(free)} free; "
             "write to a larger disk, use a compact format (.npy for a matrix, .parquet for a table), "
             "or keep only each row's closest matches with `nearkin nearest` and a small -k"
         )

@@ -2,11 +2,12 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
-from nearkin.files.cells import option
+from nearkin.files.cells import option, quote
 from nearkin.notices import announce
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
@@ -52,7 +53,11 @@ def _guess_encoding(source: str, sample: bytes) -> str:
         raise ValueError(f"{source} is not a text table in a known encoding; {_remedy()}")
     if "utf_8" in names or names[0] == "utf_16":
         return "utf_8" if "utf_8" in names else "utf_16"
-    announce(f"{source} is not Unicode, and is read as {names[0]}; if letters look wrong, {_remedy()}")
+    example = re.search(r"\w{0,10}[^\0-\x7f]\w{0,10}", str(matches[0]))
+    announce(
+        f"{source} is not Unicode, and is read as {names[0]}; "
+        f"if {quote(example[0]) if example else 'its text'} looks wrong, {_remedy()}"
+    )
     return names[0]
 
 

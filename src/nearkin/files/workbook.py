@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from nearkin.files.atomic import describe_size
+from nearkin.engine.memory import readable_size
 from nearkin.files.cells import Cells, StoredNumber, has_typed_point, option, quote
 from nearkin.files.layout import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
@@ -110,8 +110,8 @@ def _inspect_package(source: str, raw: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(raw)) as package:
         if (size := sum(entry.file_size for entry in package.infolist())) > MAX_WORKBOOK_BYTES:
             raise ValueError(
-                f"{source} unpacks to {describe_size(size)}, and the limit is "
-                f"{describe_size(MAX_WORKBOOK_BYTES)}; save the table as CSV or Parquet"
+                f"{source} unpacks to {readable_size(size)}, and the limit is "
+                f"{readable_size(MAX_WORKBOOK_BYTES)}; save the table as CSV or Parquet"
             )
         for entry in package.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", entry):

@@ -9,9 +9,9 @@ from typing import IO, cast
 
 import polars as pl
 
-GROUP_CELLS = 4_000_000
-# The file's index has an entry per column and row group, and stays in memory to the end.
-MAX_INDEX_ENTRIES = 250_000
+GROUP_CELLS = 16_000_000
+# The file's index has an entry per column and row group, of about 4 kB, which stays in memory to the end.
+MAX_INDEX_ENTRIES = 100_000
 
 
 def check_parquet_size(name: str, rows: int, columns: int) -> None:
