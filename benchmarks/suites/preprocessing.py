@@ -128,6 +128,37 @@ def encoder_cases(rng) -> Iterator[Case]:
     yield one_hot("500,000 x 1, 100,000 numbers", rng.integers(100_000, size=(500_000, 1)), True)
 
 
+def other_cases(rng) -> Iterator[Case]:
+    gappy = np.where(rng.random((500_000, 4)) < 0.1, np.nan, rng.normal(size=(500_000, 4)))
+    scalers = {"zscore": peers.StandardScaler, "minmax": peers.MinMaxScaler, "robust": peers.RobustScaler}
+    whole = pd.DataFrame(rng.integers(1000, size=(2_000, 1_000))).add_prefix("column")
+    for layout, X in (
+        ("500,000 x 4, gaps", gappy),
+        ("100 x 10,000", rng.normal(size=(100, 10_000))),
+        ("2,000 x 1,000, pandas integers", whole),
+        ("2,000 x 1,000, Polars integers", pl.from_pandas(whole)),
+    ):
+        for method, peer in scalers.items():
+            yield versus(f"scale {method}, {layout}", nk.Scaler(method), peer(), X, close)
+        if X is not gappy:
+            yield versus(
+                f"bin uniform, {layout}", nk.Discretizer("uniform", 10), bins_peer("uniform"), X, None
+            )
+    for rows, columns in ((500_000, 4), (2_000, 1_000)):
+        X = np.asfortranarray(rng.integers(5, size=(rows, columns)).astype(float))
+        for ours, peer in (
+            (nk.Scaler("minmax"), peers.MinMaxScaler()),
+            (nk.Discretizer("uniform", 10), bins_peer("uniform")),
+            (nk.BinaryEncoder(), peers.OneHotEncoder(sparse_output=False)),
+        ):
+            ours, peer = ours.fit(X), peer.fit(X)
+            for new in (X, X[:1]):
+                name = f"transform only, {type(ours).__name__}, {len(new):,} x {columns:,}"
+                yield Case(
+                    name, partial(ours.transform, new), {type(peer).__name__: partial(peer.transform, new)}
+                )
+
+
 def cases() -> Iterator[Case]:
-    for family in (discretizer_cases, supervised_cases, scaler_cases, encoder_cases):
+    for family in (discretizer_cases, supervised_cases, scaler_cases, encoder_cases, other_cases):
         yield from family(np.random.default_rng(0))

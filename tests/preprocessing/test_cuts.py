@@ -95,7 +95,9 @@ def test_pitfalls(strategy, n_bins, values, right, dtype):
     np.testing.assert_array_equal(result[:, 0], np.array(right, dtype), strict=True)
 
 
-@pytest.mark.parametrize(("start", "step"), [("0", "0.1"), ("-2.3", "0.07"), ("1000.1", "0.3"), ("0", "1e-20")])
+@pytest.mark.parametrize(
+    ("start", "step"), [("0", "0.1"), ("-2.3", "0.07"), ("1000.1", "0.3"), ("0", "1e-20")]
+)
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_a_decimal_on_a_uniform_cut_goes_up(start, step, dtype):
     values = np.array([float(Decimal(start) + i * Decimal(step)) for i in range(41)], dtype)
@@ -106,7 +108,9 @@ def test_a_decimal_on_a_uniform_cut_goes_up(start, step, dtype):
 @pytest.mark.parametrize("n_bins", [2, 7, 100])
 def test_distinct_values_get_the_bins_of_scikit_learn(strategy, n_bins):
     X = np.random.default_rng(0).normal(size=(1001, 3))
-    peer = KBinsDiscretizer(n_bins, encode="ordinal", strategy=strategy, quantile_method="averaged_inverted_cdf")
+    peer = KBinsDiscretizer(
+        n_bins, encode="ordinal", strategy=strategy, quantile_method="averaged_inverted_cdf"
+    )
     np.testing.assert_array_equal(nk.Discretizer(strategy, n_bins).fit_transform(X), peer.fit_transform(X))
 
 
@@ -125,7 +129,9 @@ def test_small_partitions_are_optimal(strategy, cost):
 @pytest.mark.parametrize("seed", range(6))
 def test_narrowing_the_windows_loses_no_optimum(seed, monkeypatch):
     rng = np.random.default_rng(seed)
-    values = [rng.normal, rng.uniform, rng.standard_cauchy][seed % 3](size=30_000) + 4 * rng.integers(3, size=30_000)
+    values = [rng.normal, rng.uniform, rng.standard_cauchy][seed % 3](size=30_000) + 4 * rng.integers(
+        3, size=30_000
+    )
     values = np.concatenate([values, values[:5].repeat(rng.integers(9000, size=5))])
     n_bins = 3 + 2 * seed
     narrowed = [bins_of(values, strategy, n_bins) for strategy in ("kmeans", "quantile")]
@@ -186,7 +192,9 @@ def test_many_places_give_bins_as_pure_as_a_tree(impurity):
     for n_bins in (2, 5, 12):
         values = rng.integers(10**5, size=5000).astype(float)
         y = np.digitize(np.sin(values / 7000) + rng.normal(size=5000), [-0.5, 0.5])
-        tree = DecisionTreeClassifier(criterion=impurity.__name__, max_leaf_nodes=n_bins).fit(values[:, None], y)
+        tree = DecisionTreeClassifier(criterion=impurity.__name__, max_leaf_nodes=n_bins).fit(
+            values[:, None], y
+        )
         ours = sum(map(impurity, groups(y, bins_of(values, impurity.__name__, n_bins, y))))
         assert ours <= sum(map(impurity, groups(y, tree.apply(values[:, None])))) + 1e-9
 

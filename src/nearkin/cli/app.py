@@ -9,6 +9,7 @@ from nearkin.cli.demo import demo
 from nearkin.cli.explain import explain
 from nearkin.cli.measures import measures
 from nearkin.cli.nearest import nearest
+from nearkin.cli.prepare import prepare
 from nearkin.cli.running import command
 from nearkin.cli.schema import schema
 
@@ -34,4 +35,5 @@ app.command()(command(demo))
 app.command()(command(nearest))
 app.command()(command(explain))
 app.command()(command(schema))
+app.command()(command(prepare))
 app.command()(command(measures))

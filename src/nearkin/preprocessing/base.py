@@ -111,7 +111,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_source(self, X: Any, y: Any) -> tuple[Source, Callable[[], NewColumns]]:
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         source = Source(X)
         if not (source.rows and source.names):
             raise ValueError(

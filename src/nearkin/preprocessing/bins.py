@@ -1,8 +1,8 @@
 """Put values into bins, and name the bins."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,17 @@ from nearkin.jit import jit
 Numbers = NDArray[np.floating[Any]]
 
 CHUNK = 512
+
+
+class CutColumn(NamedTuple):
+    """A column's values and cuts on one numeric axis, for drawing."""
+
+    name: Hashable
+    values: NDArray[np.float64]
+    cuts: NDArray[np.float64]
+    cut_texts: list[str]
+    # The date or level at a point of the axis, unless the column holds plain numbers.
+    spell: Callable[[float], str] | None
 
 
 @jit

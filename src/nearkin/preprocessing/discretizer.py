@@ -1,6 +1,7 @@
 """Cut columns into bins."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -9,12 +10,13 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.columns.categories import OrdinalColumn
-from nearkin.columns.column import from_objects
+from nearkin.columns.column import DAY, from_objects
 from nearkin.columns.frames import frame_like
+from nearkin.columns.quantities import QuantityColumn
 from nearkin.columns.schema import Schema, SchemaLike
 from nearkin.columns.wording import CellError, listing, quote
 from nearkin.preprocessing.base import check_choice
-from nearkin.preprocessing.bins import assign, interval_labels, level_labels, number_texts
+from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
 from nearkin.preprocessing.classes import classes_if_any, read_classes
 from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, find_cuts
 from nearkin.preprocessing.numeric import Amounts, Floats, NumericTransformer
@@ -74,6 +76,11 @@ class Discretizer(NumericTransformer):
     """
 
     _verb = "bin"
+    n_bins_: NDArray[np.intp]
+    classes_: list[Any] | None
+    _edges: tuple[Floats, ...]
+    # For each column, a row per bin: its count, and then the count of each class.
+    _counts: tuple[NDArray[np.intp], ...]
 
     def __init__(
         self,
@@ -98,21 +105,40 @@ class Discretizer(NumericTransformer):
         return [
             edges
             if isinstance(self._encodings.get(index), OrdinalColumn)
-            else self._decoded_column(index, edges)
+            else self._decoded_column(index, edges, np.ceil)
             for index, edges in enumerate(self._edges)
         ]
 
     @property
     def bin_labels_(self) -> list[list[str]]:
-        labels = []
-        for index, edges in enumerate(self.bin_edges_):
-            encoding = self._encodings.get(index)
-            if isinstance(encoding, OrdinalColumn):
-                labels.append(level_labels(encoding.index.levels, edges[1:-1]))
-            else:
-                texts = list(map(str, edges)) if encoding else number_texts(edges.tolist())
-                labels.append(interval_labels(texts[1:-1]))
-        return labels
+        check_is_fitted(self)
+        return [
+            level_labels(encoding.index.levels, edges[1:-1])
+            if isinstance(encoding := self._encodings.get(index), OrdinalColumn)
+            else interval_labels(self._cut_texts(index))
+            for index, edges in enumerate(self._edges)
+        ]
+
+    def _cut_texts(self, index: int) -> list[str]:
+        edges = self._edges[index].tolist()
+        if index in self._encodings:
+            return [self._spelled(index, cut) for cut in edges[1:-1]]
+        return number_texts(edges)[1:-1]
+
+    def cut_columns(self, X: Any) -> list[CutColumn]:
+        """For a picture: each binned column of `X` with its cuts, on one numeric axis."""
+        source, order = self._read(X)
+        amounts = self._amounts(source, self._chosen(order), by_column=True)
+        return [
+            CutColumn(
+                name,
+                amounts.values[:, index].astype(np.float64),
+                self._edges[index][1:-1],
+                self._cut_texts(index),
+                partial(self._spelled, index) if index in self._encodings else None,
+            )
+            for index, name in enumerate(amounts.names)
+        ]
 
     def bin_table(self) -> Any:
         """The fitted rows in each bin, in all and by class.
@@ -165,10 +191,10 @@ class Discretizer(NumericTransformer):
         encodings = self._choose(source, declared, columns, ordinals=True)
         amounts = self._learn_amounts(source, encodings, by_column=True)
         given = self._given_cuts()
-        if self.strategy in SUPERVISED and len(given) < len(self.columns_):
-            classes = read_classes(y, source.rows, self.strategy)
-        else:
-            classes = classes_if_any(y, source.rows)  # type: ignore[assignment]
+        needs_classes = self.strategy in SUPERVISED and len(given) < len(self.columns_)
+        classes = (
+            read_classes(y, source.rows, self.strategy) if needs_classes else classes_if_any(y, source.rows)
+        )
         self.classes_ = classes.names if classes else None
         bins = np.empty_like(amounts.values)
 
@@ -181,6 +207,8 @@ class Discretizer(NumericTransformer):
                 cuts = equal_widths(values.dtype.type(low), values.dtype.type(high), int(self.n_bins))
             else:
                 cuts = find_cuts(values, self.strategy, int(self.n_bins), classes.codes if classes else None)
+            if index not in given and isinstance(encoding := self._encodings.get(index), QuantityColumn):
+                cuts = _on_whole_days(cuts, values, encoding)
             counts = _assigned(values, cuts, bins[:, index])[:, None]
             if classes:
                 mix = _class_mix(bins[:, index], len(counts), classes.codes, len(classes.names))
@@ -248,6 +276,14 @@ class Discretizer(NumericTransformer):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.strategy in SUPERVISED and self.edges is None
         return tags
+
+
+def _on_whole_days(cuts: Floats, values: Matrix, encoding: QuantityColumn) -> Floats:
+    """Between dates that have no time of day, move each cut up to the next date."""
+    day = DAY / encoding.unit
+    if encoding.content != "dates" or encoding.origin % DAY or (values % day > 0).any():
+        return cuts
+    return np.unique(np.ceil(cuts / day) * day)
 
 
 def _assigned(values: Matrix, cuts: Floats, out: Matrix) -> NDArray[np.intp]:

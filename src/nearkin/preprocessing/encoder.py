@@ -25,7 +25,7 @@ from nearkin.preprocessing.codes import CODES, Codes, OneHot, Presence, Thermome
 from nearkin.preprocessing.levels import GAP, Levels
 from nearkin.preprocessing.source import Source, plain_numbers
 
-# Whole numbers that count from 0 or 1 and stay below this are taken for bin numbers or ratings.
+# Whole numbers that count from 0 and stay below this are taken for bin numbers.
 SMALL_CODES = 32
 
 
@@ -41,7 +41,7 @@ class BinaryEncoder(Transformer):
         becomes one bit under any code.
     columns : list, optional
         Names or positions. By default every column of an array. In a table, the categories, and columns of
-        whole numbers that count from 0 or 1 and stay below 32, as bin numbers do. Others pass through.
+        whole numbers that count from 0 and stay below 32, as bin numbers do. Others pass through.
     handle_unknown : {"error", "ignore"}
         For a level that was not fitted. "ignore" sets no bit under "onehot". Under the other codes that
         would spell the first level, so it gives a gap.
@@ -82,8 +82,8 @@ class BinaryEncoder(Transformer):
         self.sparse_output = sparse_output
         self.schema = schema
 
-    def code_table(self) -> Any:
-        """The bits of each level.
+    def code_table(self, limit: int | None = None) -> Any:
+        """The bits of each level, or of each column's first `limit` levels.
 
         Returns
         -------
@@ -99,7 +99,7 @@ class BinaryEncoder(Transformer):
         rows = [
             (name, level, code.spelled(number))
             for name, levels, code in zip(self.columns_, self.categories_, self._codes, strict=True)
-            for number, level in enumerate(levels)
+            for number, level in enumerate(levels[:limit])
         ]
         headers = enumerate(("column", "level", "bits"))
         table = {header: np.fromiter((row[at] for row in rows), object, len(rows)) for at, header in headers}
@@ -266,7 +266,7 @@ def _suits(found: Examined) -> bool:
     extent = found.profile.extent
     if found.reason == DECLARED or extent is None or isinstance(found.kind, Nominal | Ignore):
         return isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric)
-    return _is_discrete(found) and extent.low in (0, 1) and extent.high < SMALL_CODES
+    return _is_discrete(found) and extent.low == 0 and extent.high < SMALL_CODES
 
 
 def _is_discrete(found: Examined) -> bool:

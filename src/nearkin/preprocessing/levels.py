@@ -14,7 +14,7 @@ from nearkin.columns.levels import case_variants
 from nearkin.columns.profile import ColumnProfile
 from nearkin.columns.remarks import folds_case
 from nearkin.columns.scales import known_scale
-from nearkin.columns.wording import CellError, listing, quote
+from nearkin.columns.wording import CellError, listing, on_command_line, quote
 from nearkin.notices import announce
 from nearkin.preprocessing.base import Examined, examine_column, refuse_objects
 
@@ -88,10 +88,11 @@ class Levels:
             table = np.append(self.numbering, GAP)[np.nan_to_num(scores, nan=-1).astype(np.intp)]
             if not allow_unseen and (is_unseen := table == UNSEEN).any():
                 value = int(rows[is_unseen[rows].argmax()])
+                way_out = "--allow-unseen" if on_command_line.get() else 'handle_unknown="ignore"'
                 raise CellError(
                     value,
                     f"{quote(values[value])} is not one of the levels {listing(self.names)}; "
-                    'correct it, declare it as a level, or pass handle_unknown="ignore"',
+                    f"correct it, or pass {way_out}",
                 )
         except CellError as error:
             error.row = int((rows == error.row).argmax())

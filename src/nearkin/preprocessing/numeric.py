@@ -147,12 +147,16 @@ class NumericTransformer(Transformer):
             return values
         return [self._decoded_column(index, column) for index, column in enumerate(values.T)]
 
-    def _decoded_column(self, index: int, values: Matrix) -> NDArray[Any]:
+    def _decoded_column(self, index: int, values: Matrix, to_whole: np.ufunc = np.rint) -> NDArray[Any]:
         if (encoding := self._encodings.get(index)) is None:
             return values
         is_whole = not isinstance(encoding, QuantityColumn) or encoding.content == "numbers"
-        distinct, codes = np.unique(np.rint(values) if is_whole else values, return_inverse=True)
+        distinct, codes = np.unique(to_whole(values) if is_whole else values, return_inverse=True)
         return np.fromiter(map(encoding.decode, distinct), object, len(distinct))[codes]
+
+    def _spelled(self, index: int, amount: float) -> str:
+        """The first date, level or integer of an encoded column that is not below an amount."""
+        return str(self._decoded_column(index, np.array([amount]), np.ceil)[0])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,11 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
+from nearkin.columns.categories import OrdinalColumn
+from nearkin.columns.column import DAY
+from nearkin.columns.quantities import QuantityColumn
 from nearkin.columns.schema import Schema, SchemaLike
 from nearkin.columns.wording import column_listing, quote
 from nearkin.preprocessing.base import check_choice
@@ -62,6 +66,8 @@ class Scaler(NumericTransformer):
     center_, scale_ : ndarray
         For "zscore", "minmax" and "robust": what is subtracted from each, and what it is then divided by.
         Only a column whose values are all equal is a constant, and its scale is 1.
+    formulas_ : list of str
+        For each, the formula that is applied, for reading.
 
     Examples
     --------
@@ -94,6 +100,26 @@ class Scaler(NumericTransformer):
         self.schema = schema
         self.n_jobs = n_jobs
 
+    @property
+    def formulas_(self) -> list[str]:
+        check_is_fitted(self)
+        formula = self._formula
+        if not isinstance(formula, Linear):
+            return [str(formula)] * len(self.columns_)
+        stretch = "" if formula.width == 1 else f" * {formula.width:.10g}"
+        stretch += _plus(formula.start)
+        formulas = []
+        for index, (center, scale) in enumerate(zip(self.center_, self.scale_, strict=True)):
+            shift, unit, encoding = _plus(-center), "", self._encodings.get(index)
+            if isinstance(encoding, QuantityColumn):
+                shift = f" - {self._spelled(index, center)}"
+                if encoding.content != "numbers":
+                    scale, unit = scale * encoding.unit / DAY, " days"
+            x = "level" if isinstance(encoding, OrdinalColumn) else "x"
+            shifted = f"({x}{shift})" if shift else x
+            formulas.append(f"{shifted} / {scale:.10g}{unit}{stretch}")
+        return formulas
+
     def inverse_transform(self, X: Any) -> Any:
         """The values that give `X`. An even power of negative values has no inverse."""
         source, order = self._read(X)
@@ -113,7 +139,7 @@ class Scaler(NumericTransformer):
     def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Matrix]:
         self._check_arguments()
         for stale in ("center_", "scale_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         encodings = self._choose(source, declared, self.columns)
         is_linear = self.method in LINEAR
         is_shifted = is_linear and bool(self.with_mean or self.method == "minmax")
@@ -155,7 +181,7 @@ class Scaler(NumericTransformer):
         unit = np.ldexp(1.0, -exponent.clip(-1000, 1000) * is_extreme)
         center = amounts.low * unit
         scale = amounts.high * unit - center
-        varies = scale > 0
+        varies, remainder = scale > 0, np.zeros(len(scale))
 
         if self.method != "minmax":
             values = amounts.values * unit if is_extreme.any() else amounts.values
@@ -163,21 +189,22 @@ class Scaler(NumericTransformer):
                 if self.method == "robust":
                     center, scale = median_and_spread(values, self.n_jobs)
                 else:
-                    center, scale = mean_and_deviation(values, center, self.ddof, self.n_jobs)
+                    center, remainder, scale = mean_and_deviation(values, center, self.ddof, self.n_jobs)
         if (is_undefined := varies & ~np.isfinite(scale)).any():
             name = self.columns_[is_undefined.argmax()]
             raise ValueError(f"column {quote(name)} has too few values for ddof={self.ddof}; lower ddof")
         unit[~varies], scale[~varies], center[~varies] = 1, 1, np.nan_to_num(amounts.low[~varies])
+        remainder[~varies] = 0
         if not (self.with_mean or self.method == "minmax"):
-            center[:] = 0
+            center[:] = remainder[:] = 0
         with np.errstate(over="ignore"):
             self.center_: Floats = center / unit
             self.scale_: Floats = scale / unit
         if self.method != "minmax":
-            return Linear(unit, center, scale)
+            return Linear(unit, center, remainder, scale)
         low, high = map(float, self.feature_range)
         width = high - low if low + (high - low) <= high else math.nextafter(high - low, 0)
-        return Linear(unit, center, scale, low, width)
+        return Linear(unit, center, remainder, scale, low, width)
 
     def _check_domain(self, amounts: Amounts) -> None:
         formula, values, lowest = self._formula, amounts.values, np.fmin.reduce(amounts.low)
@@ -225,6 +252,10 @@ class Scaler(NumericTransformer):
             self.method == "power" and _is_finite(self.exponent) and self.exponent % 1 != 0
         )
         return tags
+
+
+def _plus(number: float) -> str:
+    return f" {'+' if number > 0 else '-'} {abs(number):.10g}" if number else ""
 
 
 def _is_finite(value: object) -> bool:

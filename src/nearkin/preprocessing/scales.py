@@ -14,8 +14,11 @@ Floats = NDArray[np.float64]
 
 def mean_and_deviation(
     values: Matrix, guess: Floats, ddof: float, n_jobs: int | None
-) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation. `guess` is any value within each column's range."""
+) -> tuple[Floats, Floats, Floats]:
+    """Each column's mean, what that lost in rounding, and its standard deviation.
+
+    `guess` is any value within each column's range.
+    """
     counts, rough, errors, squares = summarise(_moments, 4, values, n_jobs)
     count = counts.sum(axis=0)
     # The tiles' means are pooled as small offsets, which keeps their precision far from zero.
@@ -23,7 +26,8 @@ def mean_and_deviation(
     means = rough - anchor + errors
     mean = (counts * means).sum(axis=0) / count
     between = np.where(counts > 0, counts * (means - mean) ** 2, 0)
-    return anchor + mean, np.sqrt((squares + between).sum(axis=0) / (count - ddof))
+    rounded = anchor + mean
+    return rounded, (anchor - rounded) + mean, np.sqrt((squares + between).sum(axis=0) / (count - ddof))
 
 
 def _moments(values: Matrix) -> tuple[Any, Floats, Floats, Floats]:
@@ -68,10 +72,15 @@ def _quartiles(values: Matrix) -> tuple[Floats, Floats]:
 
 @dataclass
 class Linear:
-    """``(x * unit - center) / scale * width + start``, where `unit` is a power of two against overflow."""
+    """``(x * unit - center - remainder) / scale * width + start``.
+
+    `unit` is a power of two against overflow. `remainder` is the part of the centre that a float cannot
+    hold, which matters for a narrow column far from zero.
+    """
 
     unit: Floats
     center: Floats
+    remainder: Floats
     scale: Floats
     start: float = 0.0
     width: float = 1.0
@@ -79,13 +88,13 @@ class Linear:
     def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
         unit, center, scale = self.unit[strip], self.center[strip], self.scale[strip]
         if (unit != 1).any():
-            out[:] = (values * unit - center) / scale
+            out[:] = (values * unit - center - self.remainder[strip]) / scale
         else:
-            # In float32 the centre is subtracted in two parts, so that a large one costs no precision.
             rounded = center.astype(out.dtype)
             np.subtract(values, rounded, out=out)
-            if (rounded != center).any():
-                out -= (center - rounded).astype(out.dtype)
+            remainder = (center - rounded) + self.remainder[strip]
+            if (matters := abs(remainder) > np.finfo(out.dtype).eps * scale).any():
+                out -= (remainder * matters).astype(out.dtype)
             out /= scale.astype(out.dtype)
         if (self.start, self.width) != (0, 1):
             out *= self.width
@@ -93,11 +102,14 @@ class Linear:
 
     def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
         standard = (values.astype(np.float64, copy=False) - self.start) / self.width
-        out[:] = (standard * self.scale[strip] + self.center[strip]) / self.unit[strip]
+        out[:] = (standard * self.scale[strip] + self.remainder[strip] + self.center[strip]) / self.unit[
+            strip
+        ]
 
 
 class Squash:
-    """``x / (1 + x)``."""
+    def __str__(self) -> str:
+        return "x / (1 + x)"
 
     def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
         np.divide(values, np.add(values, 1, out=out), out=out)
@@ -109,6 +121,9 @@ class Squash:
 @dataclass
 class Logarithm:
     base: float
+
+    def __str__(self) -> str:
+        return "ln(x)" if self.base == math.e else f"ln(x) / ln({self.base:.10g})"
 
     def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
         # These three are exact at the powers of their base.
@@ -127,6 +142,9 @@ class Logarithm:
 @dataclass
 class Power:
     exponent: float
+
+    def __str__(self) -> str:
+        return f"x ^ {self.exponent:.10g}"
 
     def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
         np.power(values, self.exponent, out=out)

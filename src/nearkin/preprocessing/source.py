@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,9 @@ class Source:
         self.library = library_of(X)
         self.is_lazy = self.library == "polars" and not hasattr(X, "height")
         self.is_named = is_table(X)
-        self.data = X.collect() if self.is_lazy else X if self.is_named else _as_array(X)
+        self.data: Any = X
+        if self.is_lazy or not self.is_named:
+            self.data = cast(Any, X.collect() if self.is_lazy else _as_array(X))
         if not self.is_named:
             self.names: list[Hashable] = list(range(self.data.shape[1]))
         elif self.library == "pandas" and self.data.columns.is_unique:
