@@ -104,6 +104,12 @@ def test_columns_of_an_array_are_chosen_by_position():
     assert encoder.get_feature_names_out().tolist() == ["x0_a", "x0_b", "x1"]
 
 
+@pytest.mark.parametrize("step", [nk.Scaler(), nk.Discretizer(), nk.BinaryEncoder()], ids=repr)
+def test_an_infinity_is_named(step):
+    with pytest.raises(ValueError, match="column 1, row 2: -inf is not finite"):
+        step.fit(np.array([[1, 1], [2, np.nan], [3, -np.inf]]))
+
+
 def test_a_masked_cell_is_a_gap():
     X = np.ma.masked_equal([[1], [-99], [3]], -99)
     assert_array_equal(nk.Scaler().fit_transform(X), [[-1], [np.nan], [1]])

@@ -78,6 +78,16 @@ def test_ordinal_levels_are_merged():
     assert by_eye.inverse_transform(pd.DataFrame({"grade": [0, 1, 2]}))["grade"].tolist() == list("FCA")
 
 
+def test_there_are_no_more_bins_than_levels():
+    fitted = nk.Discretizer("uniform", 9).fit({"risk": ["low", "high", "medium"]})
+    assert fitted.bin_labels_ == [["low", "medium", "high"]]
+
+
+def test_a_target_of_amounts_is_not_taken_for_classes():
+    with pytest.raises(ValueError, match="20,000 values, too many to be classes"):
+        nk.Discretizer("mdlp").fit(np.ones((20_000, 1)), np.arange(20_000))
+
+
 def test_dates_are_cut_at_dates():
     table = {"day": [dt.date(2024, 1, 1), dt.date(2024, 1, 2), dt.date(2024, 1, 11)]}
     fitted = nk.Discretizer("uniform", 3).fit(table)

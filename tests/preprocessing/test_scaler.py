@@ -65,6 +65,7 @@ def test_pitfalls():
         (np.float32, 4e37, 0),
         (np.float32, 1, 16e6),
         (np.int64, 1, 2**62),
+        (np.int64, 2**59 + 1, 0),
     ],
 )
 def test_the_unit_and_the_origin_do_not_matter(method, dtype, unit, origin):

@@ -121,8 +121,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.columns_: list[Hashable] = []
         declared = Schema({}) if self.schema is None else declared_schema(self.schema, source.names)
         finish = self._fit(source, y, declared)
-        position = dict(zip(source.names, range(len(source.names)), strict=True))
-        self._positions = [position[name] for name in self.columns_]
+        self._positions = source.positions(self.columns_)
         self.n_features_in_ = len(source.names)
         if source.is_named and all(isinstance(name, str) for name in source.names):
             self.feature_names_in_ = np.array(source.names, object)
@@ -147,7 +146,9 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return [name for name in self._names if name in wanted]
 
     def _chosen(self, order: list[Hashable]) -> list[Hashable]:
-        return [order[position] for position in self._positions]
+        return (
+            order if len(self._positions) == len(order) else [order[position] for position in self._positions]
+        )
 
     def _read(self, X: Any) -> tuple[Source, list[Hashable]]:
         """New rows, and the name that they have for each fitted column."""
@@ -186,6 +187,8 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return names
 
     def _result(self, source: Source, order: list[Hashable], new: NewColumns) -> Any:
+        if not source.is_named and len(self._positions) == len(order) and not isinstance(new, list):
+            return new
         return source.rebuilt(order, self._replacements(order), new)
 
     def __sklearn_is_fitted__(self) -> bool:

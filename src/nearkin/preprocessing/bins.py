@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from nearkin.jit import jit
 
 Numbers = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64]
+Counts = NDArray[np.intp]
 
 CHUNK = 512
 
@@ -26,8 +28,20 @@ class CutColumn(NamedTuple):
 
 
 @jit
-def assign(values: Numbers, cuts: Numbers, out: Numbers, counts: NDArray[np.intp]) -> None:
-    """Write each value's bin into `out`, and add up the bins' `counts`. A gap stays a gap."""
+def assign(
+    values: Numbers, cuts: Floats, starts: Counts, out: Numbers, counts: Counts, first: int, last: int
+) -> None:
+    """Write the bins of the columns from `first` up to `last` into `out`, and add up their `counts`.
+
+    Each row of `values` and `out` is a column. The bins of column j are those from `starts[j]` on in
+    `counts`. In `cuts`, which has one entry fewer for each column, its cuts begin at ``starts[j] - j``.
+    """
+    for j in range(first, last):
+        _assign(values[j], cuts[starts[j] - j : starts[j + 1] - j - 1], out[j], counts[starts[j] :])
+
+
+@jit
+def _assign(values: Numbers, cuts: Floats, out: Numbers, counts: Counts) -> None:
     found = np.empty(CHUNK, np.uintp)
     for start in range(0, len(values), CHUNK):
         chunk, bins = values[start : start + CHUNK], out[start : start + CHUNK]
@@ -75,4 +89,6 @@ def level_labels(levels: Sequence[Any], cuts: Numbers) -> list[str]:
     """A label for each bin of an ordinal column, whose values are positions among the levels."""
     starts = [0, *np.ceil(cuts).astype(int).tolist(), len(levels)]
     groups = (levels[start:end] for start, end in itertools.pairwise(starts))
-    return [" to ".join(dict.fromkeys(map(str, (*group[:1], *group[-1:])))) or "none" for group in groups]
+    return [
+        " to ".join(dict.fromkeys(map(str, (*group[:1], *group[-1:])))) or "(no level)" for group in groups
+    ]

@@ -11,12 +11,20 @@ from nearkin.preprocessing.levels import Levels
 
 # A strategy that needs no classes takes a `y` with more values than this for a regression target.
 MOST_COUNTED_CLASSES = 50
+MOST_CLASSES = 10_000
 
 
 class Classes(NamedTuple):
     names: list[Any]
     # Each row's position among the names, or -1 if its class is a gap.
     codes: NDArray[np.intp]
+
+    def mix(self, bins: NDArray[Any], n_bins: int) -> NDArray[np.intp]:
+        """The rows of each class in each bin."""
+        # Gaps are counted in a last row and a first column, which are then dropped.
+        width = len(self.names) + 1
+        cells = np.fmin(bins, n_bins).astype(np.intp) * width + (self.codes + 1)
+        return np.bincount(cells, minlength=(n_bins + 1) * width).reshape(-1, width)[:-1, 1:]
 
 
 def read_classes(y: Any, rows: int, strategy: str) -> Classes:
@@ -38,6 +46,10 @@ def read_classes(y: Any, rows: int, strategy: str) -> Classes:
     levels, codes = Levels.learn("y", column)
     if not len(levels.names):
         raise ValueError("y has no classes: every cell is a gap")
+    if len(levels.names) > MOST_CLASSES:
+        raise ValueError(
+            f'y has {len(levels.names):,} values, too many to be classes; bin y first, or use "kmeans"'
+        )
     return Classes(levels.names, codes)
 
 
@@ -58,7 +70,8 @@ def classes_if_any(y: Any, rows: int) -> Classes | None:
 def _as_vector(y: Any) -> Any:
     if isinstance(y, list | tuple) and not (y and isinstance(y[0], list | tuple | np.ndarray)):
         return y
-    if len(getattr(y, "shape", ())) == 1 or hasattr(y, "null_count") > hasattr(y, "shape"):
+    is_arrow_array = hasattr(y, "null_count") and not hasattr(y, "shape")
+    if is_arrow_array or len(getattr(y, "shape", ())) == 1:
         return y
     array = np.asarray(y)
     return array.ravel() if array.ndim == 1 or array.shape[1:] == (1,) else None

@@ -1,5 +1,6 @@
 """Where each strategy cuts one column. A value equal to a cut belongs to the bin above it."""
 
+import itertools
 import math
 from decimal import Decimal
 from typing import Any
@@ -76,15 +77,19 @@ def _midpoints(below: Numbers, above: Numbers, digits: int, epsilon: float) -> F
     return cuts
 
 
-def equal_widths(low: np.floating[Any], high: np.floating[Any], n_bins: int) -> Floats:
+def equal_widths(low: float, high: float, n_bins: int, *, single: bool) -> list[float]:
     """The cuts of the `uniform` strategy, worked out on the decimals that a column's ends print as.
 
     In binary, three tenths of the way from 0 to 1 is a little more than 0.3, which would put 0.3 in the
-    wrong bin.
+    wrong bin. `single` says that the column is float32.
     """
-    (a, b), (c, d) = Decimal(str(low)).as_integer_ratio(), Decimal(str(high)).as_integer_ratio()
-    start, end, scale = a * d, c * b, b * d * n_bins
-    edges = np.array([(start * (n_bins - i) + end * i) / scale for i in range(n_bins)])
+    dtype = np.float32 if single else float
+    a, b = Decimal(str(dtype(low))).as_integer_ratio()
+    c, d = Decimal(str(dtype(high))).as_integer_ratio()
+    start, step, scale = a * d * n_bins, c * b - a * d, b * d * n_bins
+    cuts = [(start + step * i) / scale for i in range(1, n_bins)]
+    if high - low > n_bins * (1e-6 * max(high, -low) + 1e-44):
+        return cuts
     # A range of only a few floats has no room for them all.
-    stored = edges.astype(low.dtype)
-    return edges[1:][stored[1:] > stored[:-1]]
+    stored = np.array([low, *cuts], dtype)
+    return list(itertools.compress(cuts, stored[1:] > stored[:-1]))

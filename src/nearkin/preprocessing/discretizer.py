@@ -1,7 +1,9 @@
 """Cut columns into bins."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from numbers import Integral
 from typing import Any
 
@@ -11,17 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from nearkin.columns.categories import OrdinalColumn
 from nearkin.columns.column import DAY, from_objects
+from nearkin.columns.encoded import EncodedColumn
 from nearkin.columns.frames import frame_like
 from nearkin.columns.quantities import QuantityColumn
 from nearkin.columns.schema import Schema, SchemaLike
 from nearkin.columns.wording import CellError, listing, quote
 from nearkin.preprocessing.base import check_choice
 from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
-from nearkin.preprocessing.classes import classes_if_any, read_classes
+from nearkin.preprocessing.classes import Classes, classes_if_any, read_classes
 from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, find_cuts
 from nearkin.preprocessing.numeric import Amounts, Floats, NumericTransformer
 from nearkin.preprocessing.source import Source, plain_numbers
-from nearkin.preprocessing.strips import Matrix, by_strips
+from nearkin.preprocessing.strips import Matrix, by_columns, by_strips
 
 STRATEGIES = (*UNSUPERVISED, *SUPERVISED)
 MOST_BINS = 1_000_000
@@ -78,9 +81,12 @@ class Discretizer(NumericTransformer):
     _verb = "bin"
     n_bins_: NDArray[np.intp]
     classes_: list[Any] | None
-    _edges: tuple[Floats, ...]
-    # For each column, a row per bin: its count, and then the count of each class.
-    _counts: tuple[NDArray[np.intp], ...]
+    _cuts: Floats
+    _starts: NDArray[np.intp]
+    _low: Floats
+    _high: Floats
+    # A row per bin: its count, and then the count of each class.
+    _counts: NDArray[np.intp]
 
     def __init__(
         self,
@@ -99,15 +105,14 @@ class Discretizer(NumericTransformer):
         self.schema = schema
         self.n_jobs = n_jobs
 
-    @property
+    def _shown_edges(self, index: int) -> NDArray[Any]:
+        is_ordinal = isinstance(self._encodings.get(index), OrdinalColumn)
+        return self._edges(index) if is_ordinal else self._decoded_column(index, self._edges(index), np.ceil)
+
+    @cached_property
     def bin_edges_(self) -> list[NDArray[Any]]:
         check_is_fitted(self)
-        return [
-            edges
-            if isinstance(self._encodings.get(index), OrdinalColumn)
-            else self._decoded_column(index, edges, np.ceil)
-            for index, edges in enumerate(self._edges)
-        ]
+        return list(map(self._shown_edges, range(len(self.columns_))))
 
     @property
     def bin_labels_(self) -> list[list[str]]:
@@ -116,11 +121,11 @@ class Discretizer(NumericTransformer):
             level_labels(encoding.index.levels, edges[1:-1])
             if isinstance(encoding := self._encodings.get(index), OrdinalColumn)
             else interval_labels(self._cut_texts(index))
-            for index, edges in enumerate(self._edges)
+            for index, edges in enumerate(map(self._edges, range(len(self.columns_))))
         ]
 
     def _cut_texts(self, index: int) -> list[str]:
-        edges = self._edges[index].tolist()
+        edges = self._edges(index).tolist()
         if index in self._encodings:
             return [self._spelled(index, cut) for cut in edges[1:-1]]
         return number_texts(edges)[1:-1]
@@ -133,7 +138,7 @@ class Discretizer(NumericTransformer):
             CutColumn(
                 name,
                 amounts.values[:, index].astype(np.float64),
-                self._edges[index][1:-1],
+                self._edges(index)[1:-1],
                 self._cut_texts(index),
                 partial(self._spelled, index) if index in self._encodings else None,
             )
@@ -154,7 +159,7 @@ class Discretizer(NumericTransformer):
         >>> Discretizer("entropy", 2).fit({"mass": [1, 2, 7]}, ["a", "a", "b"]).bin_table().rows()
         [('mass', 0, '< 4.5', 2, 2, 0), ('mass', 1, '>= 4.5', 1, 0, 1)]
         """
-        labels, counts = self.bin_labels_, np.concatenate(self._counts)
+        labels, counts = self.bin_labels_, self._counts
         table = {
             "column": np.fromiter(self.columns_, object, len(self.columns_)).repeat(self.n_bins_),
             "bin": np.concatenate([np.arange(count) for count in self.n_bins_]),
@@ -172,7 +177,7 @@ class Discretizer(NumericTransformer):
         amounts.refuse(
             (bins < 0) | (bins >= self.n_bins_) | (np.floor(bins) < bins), "is not the number of a bin"
         )
-        for index, edges in enumerate(self._edges):
+        for index, edges in enumerate(map(self._edges, range(len(self.columns_)))):
             table = edges[:-1] / 2 + edges[1:] / 2
             if isinstance(self._encodings.get(index), OrdinalColumn):
                 table = np.maximum(np.floor(table), np.ceil(edges[:-1]))
@@ -182,6 +187,7 @@ class Discretizer(NumericTransformer):
         return self._result(source, order, self._decoded(middles))
 
     def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Matrix]:
+        self.__dict__.pop("bin_edges_", None)
         check_choice("strategy", self.strategy, STRATEGIES)
         if not isinstance(self.n_bins, Integral) or not 1 <= self.n_bins <= MOST_BINS:
             raise ValueError(f"n_bins must be a whole number from 1 to {MOST_BINS:,}, not {self.n_bins!r}")
@@ -196,28 +202,39 @@ class Discretizer(NumericTransformer):
             read_classes(y, source.rows, self.strategy) if needs_classes else classes_if_any(y, source.rows)
         )
         self.classes_ = classes.names if classes else None
-        bins = np.empty_like(amounts.values)
-
-        def learn(index: int, values: Matrix) -> tuple[Floats, NDArray[np.intp]]:
-            low, high = amounts.low[index], amounts.high[index]
-            if index in given or np.isnan(low):
-                cuts = given.get(index, np.empty(0))
-                low, high = np.fmin.reduce([low, *cuts]), np.fmax.reduce([high, *cuts])
-            elif self.strategy == "uniform":
-                cuts = equal_widths(values.dtype.type(low), values.dtype.type(high), int(self.n_bins))
-            else:
-                cuts = find_cuts(values, self.strategy, int(self.n_bins), classes.codes if classes else None)
-            if index not in given and isinstance(encoding := self._encodings.get(index), QuantityColumn):
-                cuts = _on_whole_days(cuts, values, encoding)
-            counts = _assigned(values, cuts, bins[:, index])[:, None]
-            if classes:
-                mix = _class_mix(bins[:, index], len(counts), classes.codes, len(classes.names))
-                counts = np.hstack([counts, mix])
-            return np.concatenate([[low], cuts, [high]]), counts
-
-        self._edges, self._counts = zip(*self._by_columns(learn, source, amounts), strict=True)
-        self.n_bins_ = np.array(list(map(len, self._counts)))
+        cuts = self._learn_cuts(amounts, given, classes)
+        # The cuts of all the columns lie end to end, as do the bins, so that one call assigns many.
+        self.n_bins_ = np.array(list(map(len, cuts))) + 1
+        self._starts = np.concatenate([[0], np.cumsum(self.n_bins_)])
+        self._cuts = np.fromiter(chain.from_iterable(cuts), np.float64)
+        self._low, self._high = amounts.low, amounts.high
+        bins, counts = self._assigned(amounts)
+        self._counts = counts[:, None]
+        if classes:
+            mixes = by_columns(
+                lambda index: classes.mix(bins[:, index], self.n_bins_[index]), bins, self.n_jobs
+            )
+            self._counts = np.column_stack([counts, np.concatenate(mixes)])
         return lambda: bins
+
+    def _learn_cuts(
+        self, amounts: Amounts, given: dict[int, Floats], classes: Classes | None
+    ) -> list[list[float]]:
+        low, high, is_single = amounts.low.tolist(), amounts.high.tolist(), amounts.is_single.tolist()
+        n_bins, codes = int(self.n_bins), classes.codes if classes else None
+
+        def learn(index: int) -> list[float]:
+            if index in given or math.isnan(low[index]):
+                return list(given.get(index, ()))
+            if self.strategy == "uniform":
+                cuts = equal_widths(low[index], high[index], n_bins, single=is_single[index])
+            else:
+                cuts = find_cuts(amounts.column(index), self.strategy, n_bins, codes).tolist()
+            encoding = self._encodings.get(index)
+            return _on_whole_steps(cuts, amounts.column(index), encoding) if encoding else cuts
+
+        # Equal widths are worked out in Python, where threads would only get in each other's way.
+        return by_columns(learn, amounts.values, 1 if self.strategy == "uniform" else self.n_jobs)
 
     def _given_cuts(self) -> dict[int, Floats]:
         if self.edges is None:
@@ -249,28 +266,28 @@ class Discretizer(NumericTransformer):
         return values
 
     def _transform(self, source: Source, names: list[Hashable]) -> Matrix:
-        amounts = self._amounts(source, names, by_column=True)
-        bins = np.empty_like(amounts.values)
-        self._by_columns(
-            lambda at, values: _assigned(values, self._edges[at][1:-1], bins[:, at]), source, amounts
+        return self._assigned(self._amounts(source, names, by_column=True))[0]
+
+    def _assigned(self, amounts: Amounts) -> tuple[Matrix, NDArray[np.intp]]:
+        """Each cell's bin, and each bin's count."""
+        values, cuts = amounts.values, self._cuts
+        if amounts.is_single.any():
+            # The float32 that is written 0.7 lies on a cut at 0.7, although it is a little less.
+            with np.errstate(over="ignore"):
+                cuts = np.where(amounts.is_single.repeat(self.n_bins_ - 1), cuts.astype(np.float32), cuts)
+        bins, counts = np.empty(values.shape, values.dtype, order="F"), np.zeros(self._starts[-1], np.intp)
+        work = partial(assign, values.T, cuts, self._starts, bins.T, counts)
+        by_strips(lambda strip: work(*strip.indices(len(self.n_bins_))[:2]), values, self.n_jobs)
+        return bins, counts
+
+    def _edges(self, index: int) -> Floats:
+        """The lowest value, the cuts and the highest value. Given cuts may lie beyond the values."""
+        cuts = self._cuts[self._starts[index] - index : self._starts[index + 1] - index - 1]
+        low, high = (
+            np.fmin.reduce(cuts, initial=self._low[index]),
+            np.fmax.reduce(cuts, initial=self._high[index]),
         )
-        return bins
-
-    def _by_columns(
-        self, function: Callable[[int, Matrix], Any], source: Source, amounts: Amounts
-    ) -> list[Any]:
-        """Call `function` on threads, for each column in the precision that it came in."""
-
-        def column(index: int) -> Matrix:
-            is_gathered = source.matrix is None and index not in self._encodings
-            if is_gathered and source.cells[amounts.names[index]].values.dtype == np.float32:
-                return amounts.values[:, index].astype(np.float32, copy=False)
-            return amounts.values[:, index]
-
-        def work(strip: slice) -> list[Any]:
-            return [function(index, column(index)) for index in range(len(amounts.names))[strip]]
-
-        return [result for results in by_strips(work, amounts.values, self.n_jobs) for result in results]
+        return np.concatenate([[low], cuts, [high]])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -278,26 +295,11 @@ class Discretizer(NumericTransformer):
         return tags
 
 
-def _on_whole_days(cuts: Floats, values: Matrix, encoding: QuantityColumn) -> Floats:
-    """Between dates that have no time of day, move each cut up to the next date."""
+def _on_whole_steps(cuts: list[float], values: Matrix, encoding: EncodedColumn) -> list[float]:
+    """Keep one cut between two levels, and between dates with no time of day move it up to a date."""
+    if not isinstance(encoding, QuantityColumn):
+        return sorted({math.ceil(cut) - 0.5 for cut in cuts})
     day = DAY / encoding.unit
     if encoding.content != "dates" or encoding.origin % DAY or (values % day > 0).any():
         return cuts
-    return np.unique(np.ceil(cuts / day) * day)
-
-
-def _assigned(values: Matrix, cuts: Floats, out: Matrix) -> NDArray[np.intp]:
-    """Write the bins into `out`, and return their counts."""
-    counts = np.zeros(len(cuts) + 1, np.intp)
-    if values.dtype == np.float32:
-        # The float32 that is written 0.7 lies on a cut at 0.7, although it is a little less.
-        with np.errstate(over="ignore"):
-            cuts = cuts.astype(np.float32)
-    assign(values, cuts, out, counts)
-    return counts
-
-
-def _class_mix(bins: Matrix, n_bins: int, classes: NDArray[np.intp], n_classes: int) -> NDArray[np.intp]:
-    # Gaps are counted in a last row and a first column, which are then dropped.
-    cells = np.fmin(bins, n_bins).astype(np.intp) * (n_classes + 1) + (classes + 1)
-    return np.bincount(cells, minlength=(n_bins + 1) * (n_classes + 1)).reshape(n_bins + 1, -1)[:-1, 1:]
+    return sorted({math.ceil(cut / day) * day for cut in cuts})

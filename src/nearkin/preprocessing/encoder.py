@@ -196,7 +196,7 @@ class BinaryEncoder(Transformer):
         return self._written(numbers, names)
 
     def _result(self, source: Source, order: list[Hashable], new: Any) -> Any:
-        if self.sparse_output or (not source.is_named and len(order) == len(self.columns_)):
+        if self.sparse_output:
             return new
         if source.is_named:
             self._all_names_out(order)
@@ -271,7 +271,9 @@ def _suits(found: Examined) -> bool:
 
 def _is_discrete(found: Examined) -> bool:
     content, extent = found.profile.content, found.profile.extent
-    return content == "text" or (content == "numbers" and extent is not None and extent.is_whole)
+    return (content == "text" and found.profile.count > 0) or (
+        content == "numbers" and extent is not None and extent.is_whole
+    )
 
 
 def _bit_column(source: Source, name: Hashable) -> NDArray[np.float64]:

@@ -84,6 +84,11 @@ class Levels:
         distinct = np.where(used[:-1], np.arange(len(values)), -1)
         content = "text" if column.content != "objects" else column.content
         try:
+            if column.values.dtype.kind == "f" and (ends := {-np.inf, np.inf} & {*values[:1], *values[-1:]}):
+                infinity = ends.pop()
+                raise CellError(
+                    values.index(infinity), f"{infinity} is not finite; replace it with a level or a gap"
+                )
             self.encoding.fill(Column(content, np.append(distinct, -1), values), scores)
             table = np.append(self.numbering, GAP)[np.nan_to_num(scores, nan=-1).astype(np.intp)]
             if not allow_unseen and (is_unseen := table == UNSEEN).any():

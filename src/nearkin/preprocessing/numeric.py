@@ -11,7 +11,7 @@ from nearkin.columns.categories import OrdinalColumn
 from nearkin.columns.column import LARGEST_EXACT_INTEGER, TEMPORAL
 from nearkin.columns.encoded import EncodedColumn
 from nearkin.columns.headers import clue_in
-from nearkin.columns.kinds import Asymmetric, Ignore, Inferred, Interval, Kind, Nominal, Ordinal, Ratio
+from nearkin.columns.kinds import Asymmetric, Ignore, Inferred, Interval, Nominal, Ordinal, Ratio
 from nearkin.columns.quantities import QuantityColumn
 from nearkin.columns.schema import DECLARED, Schema
 from nearkin.columns.wording import CellError, column_listing, declare, quote
@@ -30,7 +30,6 @@ Floats = NDArray[np.float64]
 
 # NumPy is slow along rows shorter than this.
 SHORT_ROW = 32
-INFERRED = Inferred()
 
 
 @dataclass
@@ -41,6 +40,12 @@ class Amounts:
     values: Matrix
     low: Floats
     high: Floats
+    # Which columns came as float32, even if `values` is wider for the sake of others.
+    is_single: NDArray[np.bool_]
+
+    def column(self, index: int) -> Matrix:
+        """One column, in the precision that it came in."""
+        return self.values[:, index].astype(np.float32 if self.is_single[index] else np.float64, copy=False)
 
     def refuse(self, is_bad: NDArray[np.bool_], problem: str) -> None:
         """Raise ValueError for the first bad cell, if there is one, with its value before `problem`."""
@@ -63,14 +68,9 @@ class NumericTransformer(Transformer):
         requested = self._requested(columns)
         is_named = requested is not None or not source.is_named
         names = requested or source.names
-        doubtful = names
-        if source.matrix is not None:
-            doubtful = [name for name in names if source.is_named and clue_in(name)] + list(declared)
-            doubtful = [name for name in dict.fromkeys(doubtful) if requested is None or name in requested]
         examined = {
-            name: examine_column(name, source.cells[name], kind)
-            for name in doubtful
-            if not _is_plainly_numbers(source, name, kind := declared.get(name, INFERRED))
+            name: examine_column(name, source.cells[name], declared.get(name, Inferred()))
+            for name in _doubtful(source, names, declared)
         }
         if requested is None:
             names = (
@@ -110,8 +110,10 @@ class NumericTransformer(Transformer):
         """Read the chosen columns in fitting. With `exact`, huge integers are counted from their lowest."""
         self._encodings = {at: encodings[name] for at, name in enumerate(self.columns_) if name in encodings}
         amounts = self._amounts(source, self.columns_, by_column=by_column)
-        huge = np.flatnonzero(np.maximum(-amounts.low, amounts.high) >= LARGEST_EXACT_INTEGER).tolist()
-        for index in huge * exact:
+        low, high, limit = amounts.low, amounts.high, LARGEST_EXACT_INTEGER
+        # Across a wider range than a float can count, rounding is too small to matter.
+        is_huge = exact & (np.maximum(-low, high) >= limit) & (high / 2 - low / 2 < limit / 4)
+        for index in np.flatnonzero(is_huge).tolist():
             name = self.columns_[index]
             if index not in self._encodings and source.cells[name].values.dtype.kind in "iu":
                 profile = examine_column(name, source.cells[name], Interval()).profile
@@ -129,14 +131,16 @@ class NumericTransformer(Transformer):
         encodings = {} if encoded else self._encodings
         matrix = None if encodings else source.matrix
         if matrix is None:
-            values = _gathered(source, names, encodings)
+            is_single = np.array([source.cells[name].values.dtype == np.float32 for name in names])
+            is_single[list(encodings)] = False
+            values = _gathered(source, names, encodings, np.float32 if is_single.all() else np.float64)
         else:
             if names != source.names:
-                position = dict(zip(source.names, range(len(source.names)), strict=True))
-                matrix = matrix[:, [position[name] for name in names]]
+                matrix = matrix[:, source.positions(names)]
             values = as_floats(matrix, by_column=by_column or len(names) < SHORT_ROW, n_jobs=self.n_jobs)
+            is_single = np.full(len(names), values.dtype == np.float32)
         lows, highs = summarise(_ends, 2, values, self.n_jobs)
-        amounts = Amounts(names, values, np.fmin.reduce(lows), np.fmax.reduce(highs))
+        amounts = Amounts(names, values, np.fmin.reduce(lows), np.fmax.reduce(highs), is_single)
         if np.isinf(amounts.low).any() or np.isinf(amounts.high).any():
             amounts.refuse(np.isinf(values), "is not finite; replace it with a number or a gap")
         return amounts
@@ -164,21 +168,26 @@ class NumericTransformer(Transformer):
         return tags
 
 
-def _is_plainly_numbers(source: Source, name: Hashable, kind: Kind) -> bool:
-    """Whether inference could only call this column a quantity, so that it need not be profiled."""
-    if not isinstance(kind, Interval | Ratio | Inferred):
-        return False
-    if source.is_named and clue_in(name) in ("identifier", "postal"):
-        return False
-    if source.matrix is not None:
-        return True
-    column = source.cells[name]
-    if column.content != "numbers":
-        return False
-    values = column.values
-    return (
-        values.dtype.kind == "f" or not source.is_named or int(values[-1]) - int(values[0]) != len(values) - 1
-    )
+def _doubtful(source: Source, names: list[Hashable], declared: Schema) -> list[Hashable]:
+    """The columns that may be something other than quantities. The rest need not be profiled."""
+    doubted = {name for name, kind in declared.items() if not isinstance(kind, Interval | Ratio | Inferred)}
+    if source.is_named:
+        doubted.update(name for name in names if clue_in(name) in ("identifier", "postal"))
+    if (matrix := source.matrix) is None:
+        for name in names:
+            column = source.cells[name]
+            if column.content != "numbers" or (source.is_named and _may_run(column.values[:, None])[0]):
+                doubted.add(name)
+    elif source.is_named:
+        doubted.update(source.names[position] for position in np.flatnonzero(_may_run(matrix)))
+    return [name for name in names if name in doubted] if doubted else []
+
+
+def _may_run(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which columns end where a running number would."""
+    if values.dtype.kind == "f":
+        return np.zeros(values.shape[1], bool)
+    return np.asarray(values[-1] - values[0] == len(values) - 1)
 
 
 def _suits(found: Examined, ordinals: bool) -> bool:
@@ -203,9 +212,10 @@ def _ends(values: Matrix) -> tuple[Floats, Floats]:
     return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
 
 
-def _gathered(source: Source, names: list[Hashable], encodings: dict[int, EncodedColumn]) -> Matrix:
-    is_single = not encodings and all(source.cells[name].values.dtype == np.float32 for name in names)
-    values: Matrix = np.empty((source.rows, len(names)), np.float32 if is_single else np.float64, order="F")
+def _gathered(
+    source: Source, names: list[Hashable], encodings: dict[int, EncodedColumn], dtype: type
+) -> Matrix:
+    values: Matrix = np.empty((source.rows, len(names)), dtype, order="F")
     for index, (name, out) in enumerate(zip(names, values.T, strict=True)):
         try:
             if index in encodings:

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.columns.categories import OrdinalColumn
@@ -76,6 +77,7 @@ class Scaler(NumericTransformer):
     """
 
     _verb = "scale"
+    _is_signed: NDArray[np.bool_]
 
     def __init__(
         self,
@@ -128,9 +130,9 @@ class Scaler(NumericTransformer):
         if isinstance(formula, Squash):
             amounts.refuse((values < 0) | (values >= 1), "is not a squashed value: those lie in [0, 1)")
         if isinstance(formula, Power) and formula.exponent % 2 != 1:
-            if self._negative:
+            if signed := [self.columns_[index] for index in np.flatnonzero(self._is_signed)]:
                 raise ValueError(
-                    f"exponent={formula.exponent:g} loses the signs of {column_listing(self._negative)}, "
+                    f"exponent={formula.exponent:g} loses the signs of {column_listing(signed)}, "
                     "so it has no inverse"
                 )
             amounts.refuse(values < 0, f"is not any value to the power {formula.exponent:g}")
@@ -152,7 +154,7 @@ class Scaler(NumericTransformer):
         amounts = self._learn_amounts(source, encodings, by_column=self.method == "robust", exact=is_shifted)
         self._formula = self._linear(amounts) if is_linear else self._curve()
         self._check_domain(amounts)
-        self._negative = [self.columns_[index] for index in np.flatnonzero(amounts.low < 0)]
+        self._is_signed = amounts.low < 0
         return lambda: self._mapped(self._formula.apply, amounts)
 
     def _check_arguments(self) -> None:

@@ -50,12 +50,17 @@ class Source:
         if self.library not in ("pandas", "polars") or len(dtypes := set(self.data.dtypes)) != 1:
             return None
         dtype = dtypes.pop()
-        is_plain = (
-            dtype.is_float()
-            if self.library == "polars"
-            else isinstance(dtype, np.dtype) and dtype.kind == "f"
-        )
+        if self.library == "polars":
+            is_plain = dtype.is_float() or str(dtype) in ("Int32", "Int64")
+        else:
+            is_plain = isinstance(dtype, np.dtype) and dtype.kind in "fi"
         return self.data.to_numpy() if is_plain else None
+
+    def positions(self, names: list[Hashable]) -> Sequence[int]:
+        if names == self.names:
+            return range(len(names))
+        position = dict(zip(self.names, range(len(self.names)), strict=True))
+        return [position[name] for name in names]
 
     def rebuilt(
         self, order: Sequence[Hashable], replaced: Mapping[Hashable, Sequence[Hashable]], new: NewColumns
@@ -91,7 +96,8 @@ class Source:
         if self.library == "pandas":
             if isinstance(new, list):
                 return library.DataFrame(dict(zip(names, new, strict=True)), self.data.index).infer_objects()
-            return library.DataFrame(new, self.data.index, names, copy=False)
+            header = self.data.columns if names == self.names else names
+            return library.DataFrame(new, self.data.index, header, copy=False)
         columns = dict(zip(map(str, names), new if isinstance(new, list) else new.T, strict=True))
         if isinstance(new, list):
             plain = {name: _with_none_for_nan(column) for name, column in columns.items()}

@@ -21,17 +21,24 @@ def _slices(size: int, step: int) -> list[slice]:
 
 def _strips(values: Matrix) -> list[slice]:
     return _slices(
-        values.shape[1], max(1 if values.flags.f_contiguous else 2048, CELLS // max(1, len(values)))
+        values.shape[1], max(1 if values.flags.f_contiguous else 16_384, CELLS // max(1, len(values)))
     )
 
 
 def _bands(values: Matrix) -> list[slice]:
-    return _slices(len(values), CELLS if values.flags.f_contiguous else max(64, CELLS // values.shape[1]))
+    return _slices(len(values), CELLS if values.flags.f_contiguous else max(25, CELLS // values.shape[1]))
 
 
 def by_strips(function: Callable[[slice], Result], values: Matrix, n_jobs: int | None) -> list[Result]:
     """Call `function` for each slice of a few whole columns."""
     return run_tasks(function, _strips(values), n_jobs)
+
+
+def by_columns(function: Callable[[int], Result], values: Matrix, n_jobs: int | None) -> list[Result]:
+    """Call `function` for the position of each column."""
+    positions = range(values.shape[1])
+    strips = by_strips(lambda strip: list(map(function, positions[strip])), values, n_jobs)
+    return [result for results in strips for result in results]
 
 
 def by_tiles(function: Callable[[Tile], None], values: Matrix, n_jobs: int | None) -> None:
