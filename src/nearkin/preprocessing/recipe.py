@@ -111,7 +111,7 @@ class Recipe:
             step = steps.pop(EVERY)
             taken = {*busy, *steps, self.target}
             if free := [name for name in table.columns if name not in taken]:
-                steps |= dict.fromkeys(fit(step, free, None).columns_, step)
+                steps |= dict.fromkeys(fit(type(step)(), free, None).columns_, step)
         return {name: fit(steps[name], [name], [name]) for name in table.columns if name in steps}
 
     def apply(self, table: pl.DataFrame, *, labels: bool = False) -> pl.DataFrame:
