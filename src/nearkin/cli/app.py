@@ -5,8 +5,11 @@ from typing import Annotated
 import typer
 
 import nearkin
+from nearkin.cli.classify import classify
+from nearkin.cli.cluster import cluster
 from nearkin.cli.demo import demo
 from nearkin.cli.explain import explain
+from nearkin.cli.matrix import matrix
 from nearkin.cli.measures import measures
 from nearkin.cli.nearest import nearest
 from nearkin.cli.prepare import prepare
@@ -34,6 +37,9 @@ def root(
 app.command()(command(demo))
 app.command()(command(nearest))
 app.command()(command(explain))
+app.command()(command(matrix))
 app.command()(command(schema))
 app.command()(command(prepare))
+app.command()(command(classify))
+app.command()(command(cluster))
 app.command()(command(measures))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, count, grid, spell, text
+from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, count, grid, grid_width, spell, text
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -70,7 +70,7 @@ def show_neighbours(
         [text("", "dim"), text("distance ", "dim"), *(text(name, width=WIDEST_CELL) + " " for name in fields)]
     ]
     lines += [_line(record, fields) for record in records]
-    if _width(lines) <= screen.width:
+    if grid_width(lines) <= screen.width:
         is_number = [any(type(r.cells.get(name)) in (int, float) for r in records) for name in fields]
         screen.print(
             grid(lines[0], lines[1:], right=[1, *(2 + at for at, yes in enumerate(is_number) if yes)])
@@ -111,10 +111,6 @@ def _line(record: Record, fields: Sequence[str]) -> list["Text"]:
     return line
 
 
-def _width(lines: Sequence[Sequence["Text"]]) -> int:
-    return sum(max(cell.cell_len for cell in column) + GUTTER for column in zip(*lines, strict=True)) - GUTTER
-
-
 def _side_by_side(lines: Sequence[Sequence["Text"]], screen_width: int) -> list["Table"]:
     """Tables with a line per column, each with the query and as many neighbours as fit."""
     for line in lines[1:]:
@@ -123,7 +119,7 @@ def _side_by_side(lines: Sequence[Sequence["Text"]], screen_width: int) -> list[
         header.rstrip()
     groups = [list(lines[:2])]
     for line in lines[2:]:
-        if len(groups[-1]) > 2 and _width(list(zip(*groups[-1], line, strict=True))) > screen_width:
+        if len(groups[-1]) > 2 and grid_width(list(zip(*groups[-1], line, strict=True))) > screen_width:
             groups.append(list(lines[:2]))
         groups[-1].append(line)
     turned = [list(zip(*group, strict=True)) for group in groups]

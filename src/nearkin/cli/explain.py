@@ -36,19 +36,17 @@ def explain(
         show_pair(*records, names, index.metric)
         return
     found = shares(explanation)
-    parts = [None if name in explanation.skipped else explanation.contributions.get(name) for name in names]
-    columns = {
-        "column": names,
-        **{
-            key: pl.Series(
-                [None if (cell := record.cells[name]) is None else str(cell) for name in names], dtype=str
-            )
-            for key, record in zip(("first", "second"), records, strict=True)
-        },
-        "contribution": pl.Series(parts, dtype=float),
-        "share": pl.Series(
-            [part and found.get(name) for name, part in zip(names, parts, strict=True)], dtype=float
-        ),
-        "distance": [explanation.distance] * len(names),
+    lines = []
+    for name in names:
+        part = None if name in explanation.skipped else explanation.contributions.get(name)
+        cells = (None if (cell := record.cells[name]) is None else str(cell) for record in records)
+        lines.append((name, *cells, part, None if part is None else found.get(name, 0), explanation.distance))
+    types = {
+        "column": str,
+        "first": str,
+        "second": str,
+        "contribution": float,
+        "share": float,
+        "distance": float,
     }
-    emit(pl.DataFrame(columns), output, comparing.inputs)
+    emit(pl.DataFrame(lines, types, orient="row"), output, comparing.inputs)

@@ -1,6 +1,7 @@
 """nearkin measures"""
 
-from typing import TYPE_CHECKING, Annotated
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -48,17 +49,13 @@ def _facts(measure: "Measure") -> dict[str, str | bool]:
 
 
 def _show_families(chosen: "list[Measure]") -> None:
+    rows: list[tuple[Any, ...]] = []
+    for family, members in groupby(chosen, lambda measure: measure.family):
+        rows += [()] * bool(rows) + [(text(family, "bold"),)]
+        for measure in members:
+            gives = "similarity" if measure.is_similarity else "distance"
+            rows.append((text(f"  {measure.name}", "cyan"), text(gives, "dim"), measure.formula))
     screen = console()
-    width = max(len(measure.name) for measure in chosen)
-    for family in dict.fromkeys(measure.family for measure in chosen):
-        members = [measure for measure in chosen if measure.family == family]
-        rows = [
-            (text(m.name.ljust(width), "cyan"), "s" if m.is_similarity else "d", m.formula) for m in members
-        ]
-        table = grid([family, "", ""], rows)
-        table.box = None
-        screen.print(table)
-        screen.print()
-    screen.print(
-        text("The formula gives a distance (d) or a similarity (s). More: nearkin measures NAME", "dim")
-    )
+    screen.print(grid(["name", "defined as", "formula"], rows))
+    screen.print()
+    screen.print(text("For aliases, parameters and properties: nearkin measures NAME", "dim"))

@@ -4,12 +4,9 @@ from pathlib import Path
 from typing import Annotated
 
 from nearkin.cli.options import Reading, Table, option
-from nearkin.cli.terminal import console, count, emit, grid, is_for_screen, report_written, text
+from nearkin.cli.terminal import console, count, emit, grid, grid_width, is_for_screen, report_written, text
 from nearkin.columns.kinds import Kind
 from nearkin.columns.schema import Schema
-
-# Below this many characters, the reason goes under the values instead of beside them.
-_WIDE = 110
 
 
 def schema(
@@ -73,12 +70,12 @@ def _show(found: Schema, rows: int) -> None:
             text(_describe(kind), "cyan" if is_used else "yellow"),
         ]
         gaps = text(f"{found.gaps[name]:,}" if found.gaps.get(name) else "", tone)
-        if screen.width >= _WIDE:
-            body.append([*first, gaps, values, reason])
-        else:
-            body.append([*first, gaps, values + "\n" + reason if values else reason])
-    headers = ["range or levels", "reason"] if screen.width >= _WIDE else ["range or levels, and reason"]
-    screen.print(grid(["column", "kind", "gaps", *headers], body, right=[2]))
+        body.append([*first, gaps, values, reason])
+    headers = ["column", "kind", "gaps", "range or levels", "reason"]
+    if grid_width([list(map(text, headers)), *body]) > screen.width:
+        headers[3:] = ["range or levels, and reason"]
+        body = [[*start, values + "\n" + reason if values else reason] for *start, values, reason in body]
+    screen.print(grid(headers, body, right=[2]))
     used = sum(kind.weight > 0 for kind in found.values())
     screen.print(text(""))
     screen.print(text(f"{count(rows, 'row')}; {used:,} of {count(len(found), 'column')} compared."))

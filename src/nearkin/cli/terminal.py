@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 ROWS_SHOWN = 40
+MOST_COLUMNS = 100
 WIDEST_CELL = 28
 GAP = "·"
 GUTTER = 2
@@ -100,33 +102,43 @@ def grid(headers: Sequence[Any], rows: Iterable[Sequence[Any]], *, right: Collec
     return table
 
 
+def grid_width(lines: Sequence[Sequence["Text"]]) -> int:
+    """The width of a grid of these lines, the headers among them, if no cell is to wrap."""
+    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
+    return sum(widths) + GUTTER * (len(widths) - 1)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def show_frame(
-    frame: "pl.DataFrame", *, rows: int | None = None, columns: int | None = None, is_whole: bool = True
+def show_table(
+    headers: Sequence[Any],
+    body: Sequence[Sequence[Any]],
+    *,
+    right: Collection[int],
+    rows: int | None,
+    columns: int,
 ) -> None:
-    """Print as much of a frame as fits. For part of a table, give the whole's `rows` and `columns`."""
+    """Print the columns that fit, and say what is left of a table of `rows` (None: many) by `columns`."""
     screen = console()
-    shown, right, room = [], [], screen.width + GUTTER
-    for position, series in enumerate(frame.head(ROWS_SHOWN).iter_columns()):
-        cells = [text(value, width=WIDEST_CELL) for value in (series.name, *_spell_column(series))]
-        room -= max(cell.cell_len for cell in cells) + GUTTER
-        if room < 0 and shown:
-            break
-        shown.append(cells)
-        right += [position] * series.dtype.is_numeric()
-    if shown:
-        headers, *body = zip(*shown, strict=True)
-        screen.print(grid(headers, body, right=right))
-    more_rows = (rows or frame.height) - min(frame.height, ROWS_SHOWN)
-    more_columns = (columns or frame.width) - len(shown)
-    omitted = [count(n, f"more {noun}") for n, noun in ((more_rows, "row"), (more_columns, "column")) if n]
-    if not is_whole and rows is None:
-        omitted = ["more rows", *omitted[bool(more_rows) :]]
+    lines = [[text(value, width=WIDEST_CELL) for value in line] for line in (headers, *body)]
+    ends = accumulate(max(cell.cell_len for cell in column) + GUTTER for column in zip(*lines, strict=True))
+    shown = max(1, sum(end - GUTTER <= screen.width for end in ends))
+    screen.print(grid(lines[0][:shown], [line[:shown] for line in lines[1:]], right=right))
+    omitted = ["more rows"] if rows is None else [count(rows - len(body), "more row")] * (rows > len(body))
+    omitted += [count(columns - shown, "more column")] * (columns > shown)
     if omitted:
         screen.print(text(f"… {' and '.join(omitted)}. For everything, add -o FILE or use a pipe.", "dim"))
+
+
+def show_frame(frame: "pl.DataFrame", *, rows: int | None = None, is_whole: bool = True) -> None:
+    """Print as much of a frame as fits. For the start of a table, give the whole's `rows` if known."""
+    start = frame[:ROWS_SHOWN, :MOST_COLUMNS]
+    body = list(zip(*map(_spell_column, start.iter_columns()), strict=True))
+    right = [at for at, dtype in enumerate(start.dtypes) if dtype.is_numeric()]
+    rows = rows or (frame.height if is_whole else None)
+    show_table(start.columns, body, right=right, rows=rows, columns=frame.width)
 
 
 def _spell_column(series: "pl.Series") -> list[Any]:

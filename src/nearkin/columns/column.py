@@ -44,10 +44,8 @@ class Column:
 
     def missing(self) -> NDArray[np.bool_]:
         """Which rows are gaps."""
-        if self.levels is not None:
-            return np.less(self.values, 0)
-        if self.values.dtype.kind == "f":
-            return np.isnan(self.values)
+        if self.levels is not None or self.values.dtype.kind == "f":
+            return np.asarray(np.isnan(self.values) if self.levels is None else self.values < 0)
         return np.zeros(len(self), bool) if self.gaps is None else self.gaps
 
     @cached_property

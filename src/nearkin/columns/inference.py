@@ -52,7 +52,7 @@ def infer_schema(table: Any, overrides: SchemaLike = None) -> Schema:
     >>> infer_schema({"mass": [3.5, 4.1, 5.0], "risk": ["low", "high", "medium"], "zip": [2134, 90210, 2134]})
     ... # doctest: +ELLIPSIS +NORMALIZE_WHITESPACE
     column  kind                     reason
-    mass    Ratio()                  numbers, none negative
+    mass    Ratio()                  numbers
     risk    Ordinal(levels=(...))    words of a well-known scale
     zip     Nominal()                postal codes
     """
@@ -165,7 +165,7 @@ def _infer_numbers(name: Hashable, column: ColumnProfile, evidence: ColumnProfil
     numbers = "whole numbers" if extent.is_whole else "numbers"
     if extent.low < 0:
         return Finding(Interval(), f"{numbers}, some negative")
-    return Finding(Ratio(), f"{numbers}, none negative")
+    return Finding(Ratio(), numbers)
 
 
 def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:

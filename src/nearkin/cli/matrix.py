@@ -1,0 +1,127 @@
+"""nearkin matrix"""
+
+from collections.abc import Sequence
+from itertools import count, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nearkin.cli.comparison import spell_distance
+from nearkin.cli.options import Comparing, Table, option
+from nearkin.cli.terminal import (
+    ROWS_SHOWN,
+    check_output,
+    is_for_screen,
+    report_written,
+    show_table,
+    shows_progress,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+    from numpy.typing import NDArray
+
+    from nearkin.columns.schema import Schema
+
+BLOCK_CELLS = 4_000_000
+Inputs = list[tuple[str, Any]]
+
+
+def matrix(
+    table: Table,
+    other: Annotated[
+        str | None, typer.Argument(metavar="OTHER", help="A second table, for the columns.")
+    ] = None,
+    *,
+    similarity: Annotated[bool, option("--similarity", "", "Give similarities, not distances.")] = False,
+    transpose: Annotated[bool, option("--transpose", "", "Compare the columns, not the rows.")] = False,
+    float32: Annotated[bool, option("--float32", "", "Halve the size, and keep about 7 digits.")] = False,
+    output: Annotated[
+        Path | None, option("-o --output", "FILE", "Write to a .npy, .csv, .parquet, .json or .xlsx file.")
+    ] = None,
+    plot: Annotated[
+        Path | None, option("--plot", "FILE", "Draw a heat map in a .png, .svg or .pdf file.")
+    ] = None,
+    comparing: Comparing,
+) -> None:
+    """Give the distance between every two rows."""
+    import numpy as np
+
+    from nearkin import matrices
+    from nearkin.compat import _bands
+    from nearkin.files.write import MATRIX_EXTENSIONS, write_matrix
+    from nearkin.plans.choose import default_metric, learn
+    from nearkin.progress import working
+
+    first = comparing.open(table)
+    inputs: Inputs = [(table, first.frame)]
+    if other is not None:
+        inputs.append((other, comparing.open(other, like=first).frame))
+    check_output(output, comparing.inputs, MATRIX_EXTENSIONS)
+    schema: Schema | None = comparing.kinds(first.frame)
+    if transpose:
+        (inputs, names), schema = _transposed(inputs, schema), None
+    metric, params = comparing.metric or default_metric(inputs[0][1]), comparing.params
+    missing, dtype = params.pop("missing", None), np.dtype(np.float32 if float32 else np.float64)
+    with working(comparing.jobs, shows_progress()) as work:
+        comparer, rows = learn(
+            inputs, metric, params, work, schema=schema, missing=missing, as_similarity=similarity
+        )
+        x, y = rows[0], rows[-1]
+        down, across = (names if transpose else _ids(inputs[at][1], comparer.schema) for at in (0, -1))
+        if plot is not None:
+            whole = matrices.matrix(comparer, x, y, dtype, None, work)
+            title = f"{comparer.name} {'similarity' if similarity else 'distance'}"
+            _draw(
+                whole,
+                plot,
+                comparing.inputs,
+                labels=down,
+                column_labels=across,
+                is_similarity=similarity,
+                title=title,
+            )
+        if is_for_screen(output):
+            corner = matrices.matrix(
+                comparer, x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN)), dtype, None, work
+            )
+            _show_corner(corner, (x.size, y.size), down, across)
+            return
+        bands = (band for _, band in _bands(comparer, x, y, dtype, BLOCK_CELLS * 8 / 2**20, work))
+        blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
+        write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
+    report_written(output)
+
+
+def _transposed(inputs: Inputs, schema: "Schema | None") -> tuple[Inputs, list[Any]]:
+    """The tables' numbers with a row for each column, and those columns' names."""
+    from nearkin.columns.encoding import numeric_matrix
+
+    encoder = numeric_matrix([frame for _, frame in inputs], schema, measure="--transpose")
+    turned = [(f"{label} transposed", encoder.encode(frame, label=label).T) for label, frame in inputs]
+    return turned, list(encoder.names)
+
+
+def _ids(frame: "pl.DataFrame", schema: "Schema | None") -> list[Any] | None:
+    name = schema.id_column if schema else None
+    return frame[str(name)].to_list() if name in frame.columns else None
+
+
+def _draw(values: "NDArray[Any]", path: Path, inputs: Sequence[str | Path], **options: Any) -> None:
+    from nearkin.report.figures import save_figure
+    from nearkin.report.plots import heat_map
+
+    save_figure(heat_map(values, **options), path, inputs=inputs)
+    report_written(path)
+
+
+def _show_corner(
+    corner: "NDArray[Any]", shape: tuple[int, int], down: Sequence[Any] | None, across: Sequence[Any] | None
+) -> None:
+    body = [
+        [label, *map(spell_distance, line)]
+        for label, line in zip(down or count(1), corner.tolist(), strict=False)
+    ]
+    headers = ["row", *islice(across or count(1), corner.shape[1])]
+    show_table(headers, body, right=range(1, len(headers)), rows=shape[0], columns=shape[1] + 1)
