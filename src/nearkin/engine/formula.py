@@ -165,8 +165,12 @@ def _trace(formula: Formula) -> Program:
             x, y = (symbols(name, sweep.planes) if sweep.planes > 1 else Symbol(name, 0) for name in "xy")
             terms = as_tuple(sweep.term(x, y, *symbols("coefficient", len(sweep.coefficients))))
             if len(terms) != len(tally.folds):
-                raise ValueError(f"the term gives {len(terms)} values, but there are {len(tally.folds)} folds")
-            traced.append(TracedSweep(tuple(lift(node_of(term)) for term in terms), sweep.holds_words, len(sweeps)))
+                raise ValueError(
+                    f"the term gives {len(terms)} values, but there are {len(tally.folds)} folds"
+                )
+            traced.append(
+                TracedSweep(tuple(lift(node_of(term)) for term in terms), sweep.holds_words, len(sweeps))
+            )
             sweeps.append(sweep)
             cost += sweep.count * sum(1 + cost_of(term) for term in traced[-1].terms)
         tallies.append(TracedTally(tuple(traced), tuple(fold.__name__ for fold in tally.folds)))

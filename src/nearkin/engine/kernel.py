@@ -89,7 +89,9 @@ def kernel(design: Callable[..., Blueprint], *settings: Hashable) -> Kernel:
 
 
 @functools.lru_cache(KERNELS_KEPT)
-def _compile(design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: targets.Target) -> Kernel:
+def _compile(
+    design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: targets.Target
+) -> Kernel:
     return Kernel(design(*settings), target)
 
 

@@ -29,7 +29,9 @@ def fill_matrix(rule: Rule, x: Records, y: Records, out: Floats, work: Work, *, 
             kernel(transposing, out.dtype.name)(out[rows, beyond], out[beyond, rows])
 
     bands = spans(len(x), height)
-    work.map(fill, [(rows, columns) for rows in bands for columns in spans(len(y), width, mirrors * rows.start)])
+    work.map(
+        fill, [(rows, columns) for rows in bands for columns in spans(len(y), width, mirrors * rows.start)]
+    )
 
 
 def fill_condensed(rule: Rule, x: Records, out: Floats, work: Work) -> None:
@@ -47,4 +49,7 @@ def fill_condensed(rule: Rule, x: Records, out: Floats, work: Work) -> None:
         scan(rule, x[rows], x[columns], keep, out, offset, count - top - 2, 1, top + 1 - first)
 
     bands = spans(count - 1, height)
-    work.map(fill, [(rows, span) for rows in bands for span in spans(count, width, is_divisible * (rows.start + 1))])
+    work.map(
+        fill,
+        [(rows, span) for rows in bands for span in spans(count, width, is_divisible * (rows.start + 1))],
+    )

@@ -19,7 +19,9 @@ CELLS_PER_TASK = 2**19
 def all_finite(values: NDArray[Any], work: Work) -> bool:
     if values.dtype.kind != "f":
         return True
-    if values.size < CELLS_PER_TASK or values.dtype not in (np.float32, np.float64) or not values.flags.forc:
+    if values.size < CELLS_PER_TASK:
+        return bool(np.isfinite(values).all())
+    if values.dtype not in (np.float32, np.float64) or not values.flags.forc:
         rows = max(1, CELLS_PER_TASK * len(values) // max(1, values.size))
         return all(np.isfinite(values[span]).all() for span in spans(len(values), rows))
     cells, look = np.asarray(values).ravel("K")[None], kernel(finding_non_finite, values.dtype.name)
@@ -28,7 +30,7 @@ def all_finite(values: NDArray[Any], work: Work) -> bool:
         look(cells[:, span], found := np.zeros(1, np.int64))
         return not found[0]
 
-    return all(work.map(is_finite, spans(values.size, CELLS_PER_TASK)))
+    return all(work.part(0).map(is_finite, spans(values.size, CELLS_PER_TASK)))
 
 
 def unit_rows(rows: Floats, weights: Floats | None, *, centred: bool) -> Floats:

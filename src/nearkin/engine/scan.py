@@ -83,7 +83,9 @@ def spans(stop: int, size: int, start: int = 0) -> list[slice]:
 def scan(rule: Rule, x: Any, y: Any, keep: Keep, *kept: Any) -> None:
     """Give the collector every pair of two blocks."""
     if isinstance(rule, BlockRule):
-        kernel(offering, keep, False)(np.ascontiguousarray(rule.function(x, y)), IN_ORDER.reshape(0, 0), *kept)
+        kernel(offering, keep, False)(
+            np.ascontiguousarray(rule.function(x, y)), IN_ORDER.reshape(0, 0), *kept
+        )
     elif isinstance(y, SparseRecords):
         _scan_sparse(rule, x, y, keep, kept)
     else:
@@ -105,7 +107,12 @@ def _scan_sparse(formula: Formula, x: SparseRecords, y: SparseRecords, keep: Kee
 
 
 def paired_values(
-    rule: Rule, x: Records, y: Records, work: Work, x_rows: Integers | None = None, y_rows: Integers | None = None
+    rule: Rule,
+    x: Records,
+    y: Records,
+    work: Work,
+    x_rows: Integers | None = None,
+    y_rows: Integers | None = None,
 ) -> Floats:
     """The value of x[x_rows[i]] and y[y_rows[i]] for each i; None stands for all rows in order."""
     out = np.empty(len(x if x_rows is None else x_rows), rule.dtype)

@@ -114,12 +114,16 @@ class ByteScreen:
         is_full = (candidates.rows[:, 0] != NO_ROW) & (abs(rounded[:, -1]) < LARGEST_SAFE)
         rows = np.where(is_full[:, None], candidates.rows, 0)
         askers = np.arange(len(some)).repeat(count)
-        values = paired_values(rule, some, self.reference, work.part(0), askers, rows.ravel()).reshape(rows.shape)
+        values = paired_values(rule, some, self.reference, work.part(0), askers, rows.ravel()).reshape(
+            rows.shape
+        )
 
         slack = 1 - (4 * len(self.centre) + 16) * float(np.finfo(rule.dtype).eps)
         notes = [some[:, k - bound.notes] for k in range(bound.notes)]
         with np.errstate(all="ignore"):
-            squares = (1 - T) * slack * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0) * self.unit**2
+            squares = (
+                (1 - T) * slack * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0) * self.unit**2
+            )
             others = slack * bound.finish(Pair([squares], notes, notes, 1.0))
         facts = np.finfo(rule.dtype)
         is_in_range = (squares > facts.tiny / facts.eps) & (squares < np.inf)

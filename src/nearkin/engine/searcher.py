@@ -45,7 +45,9 @@ class Searcher:
         if isinstance(rule, Formula) and len(queries) and (boxes or squares):
             if self._building.acquire(blocking=False):  # if another thread is building, scan meanwhile
                 try:
-                    self._build(rule, max(coming, len(queries)), len(queries), goal, work.part(0), boxes, squares)
+                    self._build(
+                        rule, max(coming, len(queries)), len(queries), goal, work.part(0), boxes, squares
+                    )
                 finally:
                     self._building.release()
             if boxes and (winner := self._winning_tree(rule, boxes.bound or rule, queries, goal)):
@@ -78,7 +80,9 @@ class Searcher:
         if boxes and not self.tree and foreseen > self.tree_patience * price:
             self.tree = tree.BoxTree(reference, boxes, work)
 
-    def _winning_tree(self, rule: Formula, bound: Formula, queries: Records, goal: Goal) -> tree.BoxTree | None:
+    def _winning_tree(
+        self, rule: Formula, bound: Formula, queries: Records, goal: Goal
+    ) -> tree.BoxTree | None:
         candidate, size = self.tree, goal.k.bit_length()
         if candidate is None:
             return None

@@ -70,7 +70,9 @@ def _group_by_gaps(records: Floats, slots: Integers) -> tuple[Integers, Integers
     return order, np.concatenate([[0], changes[is_large[:-1] | is_large[1:]], [len(records)]])
 
 
-def _choose_cuts(records: Floats, order: Integers, nodes: Integers, spread: Spread) -> tuple[Integers, Floats]:
+def _choose_cuts(
+    records: Floats, order: Integers, nodes: Integers, spread: Spread
+) -> tuple[Integers, Floats]:
     """For each node, the cut that puts a sample's rows farthest from the boxes across it."""
     sizes = nodes[:, 1] - nodes[:, 0]
     kept = 16 if sizes.mean() > 4 * FAN_OUT else 8

@@ -27,7 +27,9 @@ class Symbol(NDArrayOperatorsMixin):
             refuse(f"numpy.{ufunc.__name__}" + (f" with {', '.join(options)}=" if options else f".{method}"))
         return _dispatch(ufunc.__name__, operands)
 
-    def __array_function__(self, function: Callable[..., Any], types: Any, operands: Any, options: Any) -> Any:
+    def __array_function__(
+        self, function: Callable[..., Any], types: Any, operands: Any, options: Any
+    ) -> Any:
         return _dispatch(function.__name__, (*operands, *options.values()))
 
     def __bool__(self) -> NoReturn:
@@ -140,6 +142,11 @@ def one_minus(value: Any) -> Any:
         above, below = (Symbol(*node) for node in value.node[1:])
         return (below - above) / below
     return 1 - value
+
+
+def snap_to_one(value: Any, tolerance: float) -> Any:
+    """Exactly 1 for values that only rounding keeps from it. Order is kept."""
+    return np.where(abs(value - 1) <= tolerance, 1, value)
 
 
 def is_symmetric(node: Node) -> bool:

@@ -69,7 +69,9 @@ class BoxTree:
         band = int(max(16, min(len(queries) / tasks, 10 * MOST_TASK / (self.size * rule.program.cost))))
 
         def home_leaves(span: slice) -> Integers:
-            return self._descend(rule, bound, queries[span], Best(1, goal.excluded[span]), slice(None), 1)[:, 1]
+            return self._descend(rule, bound, queries[span], Best(1, goal.excluded[span]), slice(None), 1)[
+                :, 1
+            ]
 
         def search_for(chosen: Selection) -> None:
             self._descend(rule, bound, queries[chosen], goal, chosen, len(self.leaves) + 1)
@@ -113,7 +115,11 @@ def _packed(records: Floats, members: Integers) -> Floats:
 
 def _items(edges: Integers, first_item: int, first_rows: Integers) -> Integers:
     items = np.empty((len(first_rows), 3), np.int64)
-    items[:, FIRST_CHILD], items[:, SIZE], items[:, FIRST_ROW] = first_item + edges[:-1], np.diff(edges), first_rows
+    items[:, FIRST_CHILD], items[:, SIZE], items[:, FIRST_ROW] = (
+        first_item + edges[:-1],
+        np.diff(edges),
+        first_rows,
+    )
     return items
 
 

@@ -72,7 +72,9 @@ class NeighborCollector:
     def limit(self, query: Value) -> tuple[Value, Value]:
         return self.distances.row(query)[0], self.rows.row(query)[0]
 
-    def take(self, query: Value, first: Value, values: Value, count: Value, rows: Pointer | None = None) -> None:
+    def take(
+        self, query: Value, first: Value, values: Value, count: Value, rows: Pointer | None = None
+    ) -> None:
         """`rows` numbers the lanes, if they are not consecutive; `first` is then at most the least."""
         code, first = self.code, first + self.first_row
         limit = self.limit(query)[0].to(values.element)
@@ -88,7 +90,9 @@ class NeighborCollector:
         code = self.code
         with code.when(comes_before((distance, row), self.limit(query)) & row.differs(self.excluded[query])):
             with code.when(self.found.length.equals(0)):
-                code.call(sift, self.distances.row(query), self.rows.row(query), self.rows.width, distance, row)
+                code.call(
+                    sift, self.distances.row(query), self.rows.row(query), self.rows.width, distance, row
+                )
             with code.when(self.found.length > 0):
                 self.found.data[0] = count = self.found[0] + 1
                 with code.when(count < self.found.length):

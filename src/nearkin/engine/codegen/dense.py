@@ -56,7 +56,9 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
                     # Parking the totals frees the registers, and lets one copy of the finish serve all rows.
                     position = 0
                     for tally in structure.tallies:
-                        for row, totals in enumerate(folding.tally(tally, panel_walk(strip, panel, width, lanes))):
+                        for row, totals in enumerate(
+                            folding.tally(tally, panel_walk(strip, panel, width, lanes))
+                        ):
                             for k, total in enumerate(totals, row * total_count + position):
                                 (parked + k * lanes).store(total)
                         position += len(tally.folds)

@@ -38,7 +38,9 @@ def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Value:
     bounds = folding.finish(totals, walk)
     if not is_exact:
         bounds *= 1 - math.sqrt(float_facts(bounds).eps)
-    return folding.is_out_of_range(totals, margin=4).choose(0, bounds) if folding.structure.rescale else bounds
+    return (
+        folding.is_out_of_range(totals, margin=4).choose(0, bounds) if folding.structure.rescale else bounds
+    )
 
 
 def descending(structure: Structure, bound: Structure, is_exact: bool) -> Blueprint:
@@ -107,7 +109,9 @@ def partitioning(dtype: str) -> Blueprint:
     A span is (start, stop, slot); the kernel replaces its slot with where the back begins.
     """
 
-    def write(code: Routine, records: Array, order: Array, spare: Array, spans: Array, thresholds: Array) -> None:
+    def write(
+        code: Routine, records: Array, order: Array, spare: Array, spans: Array, thresholds: Array
+    ) -> None:
         with code.each(0, spans.length) as number:
             start, stop, slot = (spans.row(number)[k] for k in range(3))
             threshold, front = thresholds[number], code.variable(start)

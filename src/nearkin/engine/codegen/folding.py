@@ -112,10 +112,14 @@ class Folding:
     def tally(self, tally: TracedTally, walk: Walk, adjust: Adjustment | None = None) -> list[list[Value]]:
         """For each row of the tile, its totals."""
         starts = [
-            self.code.constant(IDENTITY[fold], word_for(self.element) if term[0] in INTEGER_TERMS else self.element)
+            self.code.constant(
+                IDENTITY[fold], word_for(self.element) if term[0] in INTEGER_TERMS else self.element
+            )
             for fold, term in zip(tally.folds, tally.sweeps[0].terms, strict=True)
         ]
-        totals = [[self.code.variable(start.spread(walk.lanes)) for start in starts] for _ in range(walk.rows)]
+        totals = [
+            [self.code.variable(start.spread(walk.lanes)) for start in starts] for _ in range(walk.rows)
+        ]
         for sweep in tally.sweeps:
             with walk.columns(self.layout[sweep.position][1]) as step:
                 seen = _adjusted(step, adjust) if adjust else step

@@ -44,7 +44,19 @@ ARITHMETIC: dict[str, Callable[..., Value]] = {
 # These round more than once, so a larger operand may give a result that is smaller in the last place.
 APPROXIMATED: dict[str, Callable[..., Value]] = {
     name: getattr(elementary, name)
-    for name in ("exp", "expm1", "log", "log1p", "power", "power_of_size", "root", "tanh", "sin", "cos", "arcsin")
+    for name in (
+        "exp",
+        "expm1",
+        "log",
+        "log1p",
+        "power",
+        "power_of_size",
+        "root",
+        "tanh",
+        "sin",
+        "cos",
+        "arcsin",
+    )
 }
 BITWISE: dict[str, Callable[..., Value]] = {
     "bitwise_and": operator.and_,
@@ -115,7 +127,9 @@ def _add_byte_dot(total: Value, unsigned: Value, signed: Value) -> Value:
 
     def in_one_register(total: Value, unsigned: Value, signed: Value) -> Value:
         if target.has("avx512vnni") or (target.has("avxvnni") and lanes == 8):
-            return code.intrinsic(f"x86.avx512.vpdpbusd.{32 * lanes}", vector(I32, lanes), total, unsigned, signed)
+            return code.intrinsic(
+                f"x86.avx512.vpdpbusd.{32 * lanes}", vector(I32, lanes), total, unsigned, signed
+            )
         if target.has("i8mm"):
             bytes_ = unsigned.view(I8), signed.view(I8)
             return code.intrinsic("aarch64.neon.usdot.v4i32.v16i8", vector(I32, lanes), total, *bytes_)

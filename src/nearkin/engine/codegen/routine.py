@@ -55,7 +55,9 @@ class Routine:
     def intrinsic(self, name: str, result: Type | None, *arguments: Value | Pointer) -> Value:
         raws = [argument.raw for argument in arguments]
         signature = ir.FunctionType(result or ir.VoidType(), [raw.type for raw in raws])
-        function = self.module.globals.get(f"llvm.{name}") or ir.Function(self.module, signature, f"llvm.{name}")
+        function = self.module.globals.get(f"llvm.{name}") or ir.Function(
+            self.module, signature, f"llvm.{name}"
+        )
         return Value(self, self.builder.call(function, raws))
 
     def call(self, write: Callable[..., None], *arguments: Value | Pointer) -> None:

@@ -24,7 +24,11 @@ def along(code: Routine, width: Value, body: Callable[[Value, Value | None], obj
 
 
 def reduce_along(
-    code: Routine, width: Value, terms: Stretch, starts: Sequence[Value], fold: Callable[[Value, Value], Value]
+    code: Routine,
+    width: Value,
+    terms: Stretch,
+    starts: Sequence[Value],
+    fold: Callable[[Value, Value], Value],
 ) -> list[Value]:
     """Fold each term over a row, in an order that depends only on the row's length."""
     totals = [code.variable(start.spread(LANES)) for start in starts]
@@ -86,7 +90,11 @@ def normalizing(dtype: str, is_centred: bool, is_weighted: bool) -> Blueprint:
             with code.each(0, 2) as attempt, code.when(attempt.equals(0) | ~_is_safe(squares.get())):
                 with code.when(attempt > 0, likely=False):
                     (largest,) = reduce_along(
-                        code, width, lambda k, mask: [abs((source + k).load(LANES, mask))], [zero], Value.at_least
+                        code,
+                        width,
+                        lambda k, mask: [abs((source + k).load(LANES, mask))],
+                        [zero],
+                        Value.at_least,
                     )
                     power = largest.at_least(float(facts.tiny)).view(word) & (-1 << facts.nmant)
                     shrink.set(1 / power.view(zero.element))
@@ -120,7 +128,9 @@ def rounding_to_bytes(dtype: str) -> Blueprint:
     `shares`, of the rounded row's squared length, its squared error, and 1.
     """
 
-    def write(code: Routine, x: Array, centre: Array, stretch: Array, shares: Array, offset: Value, out: Array) -> None:
+    def write(
+        code: Routine, x: Array, centre: Array, stretch: Array, shares: Array, offset: Value, out: Array
+    ) -> None:
         zero, width = code.constant(0, F64), centre.length
         with code.each(0, x.length) as position:
             source, target = x.row(position), out.row(position)
@@ -129,7 +139,9 @@ def rounding_to_bytes(dtype: str) -> Blueprint:
                 moved = (source + first).load(LANES, mask).to(F64) - (centre.data + first).load(LANES, mask)
                 return moved * (stretch.data + first).load(LANES, mask)
 
-            (largest,) = reduce_along(code, width, lambda k, mask: [abs(cells(k, mask))], [zero], Value.at_least)
+            (largest,) = reduce_along(
+                code, width, lambda k, mask: [abs(cells(k, mask))], [zero], Value.at_least
+            )
             step = (largest / 127).to(F32).to(F64).at_least(1e-12)
             per_step = 1 / step
 

@@ -69,7 +69,9 @@ class MergeWalk:
             steps.set((column < count).choose(steps.get() + 1, count))
 
     def note(self, from_end: int) -> tuple[Value, Value]:
-        x, y = (notes.row(notes.length - from_end)[row] for notes, row in zip(self.notes, self.pair, strict=True))
+        x, y = (
+            notes.row(notes.length - from_end)[row] for notes, row in zip(self.notes, self.pair, strict=True)
+        )
         return x, y
 
 
@@ -95,7 +97,9 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                 left_alone = terms(column, left, zero)
                 with code.each(inverted.starts[listed], inverted.starts[listed + 1]) as other:
                     row, right = inverted.positions[other], inverted.values[other]
-                    parts = zip(terms(column, left, right), left_alone, terms(column, zero, right), strict=True)
+                    parts = zip(
+                        terms(column, left, right), left_alone, terms(column, zero, right), strict=True
+                    )
                     for k, (both, only_left, only_right) in enumerate(parts):
                         shared.row(k)[row] += both - (only_left + only_right)
 
@@ -112,7 +116,9 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                     totals.append(left + right + (shared.row(k) + first).load(LANES))
                     (shared.row(k) + first).store(zero.spread(LANES))
                     size = abs(totals[-1])
-                    doubts.append(~((size * TOLERATED_CANCELLATION >= abs(left) + abs(right)) & (size < math.inf)))
+                    doubts.append(
+                        ~((size * TOLERATED_CANCELLATION >= abs(left) + abs(right)) & (size < math.inf))
+                    )
                 if structure.rescale:
                     doubts.append(folding.is_out_of_range(totals))
                 values = code.scratch(F64, LANES)
@@ -136,4 +142,12 @@ def pairing(structure: Structure) -> Blueprint:
         with code.each(0, out.length) as k:
             out.data[k] = folding.value(MergeWalk(code, lists, (x_notes, y_notes), (x_picks[k], y_picks[k])))
 
-    return [*LISTS * 2, FLOAT_ROWS, FLOAT_ROWS, INTEGERS, INTEGERS, *Folding.parameters(structure), FLOATS], write
+    return [
+        *LISTS * 2,
+        FLOAT_ROWS,
+        FLOAT_ROWS,
+        INTEGERS,
+        INTEGERS,
+        *Folding.parameters(structure),
+        FLOATS,
+    ], write

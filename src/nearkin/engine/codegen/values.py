@@ -207,7 +207,9 @@ class Pointer:
     def load(self, lanes: int = 1, mask: Value | None = None) -> Value:
         """Lanes outside `mask` are not read, and come back as zero."""
         if mask is None:
-            return Value(self.code, self.code.builder.load(self.raw, typ=vector(self.element, lanes), align=1))
+            return Value(
+                self.code, self.code.builder.load(self.raw, typ=vector(self.element, lanes), align=1)
+            )
         zeros = self.code.constant(0, self.element).spread(lanes)
         name = f"masked.load.{zeros.suffix}.p0"
         return self.code.intrinsic(name, zeros.raw.type, self, self.code.constant(1, I32), mask, zeros)

@@ -1,0 +1,1 @@
+"""What to compute: each measure's formula and facts, by family."""

@@ -1,0 +1,84 @@
+"""Mutual information between two rows whose values are categories."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from nearkin.catalogue.measure import Function, Measure, Value
+from nearkin.catalogue.preparing import near_unit_size, tie_starts
+from nearkin.engine.formula import Floats
+
+
+def _check_bins(*, bins: Any) -> dict[str, Any]:
+    if bins is not None and not (isinstance(bins, Integral) and int(bins) > 1):
+        raise ValueError(f"bins={bins!r}, but bins must be a whole number of 2 or more")
+    return {}
+
+
+def _category_numbers(rows: Floats, *, bins: int | None) -> Floats:
+    """Each row's distinct values, or its occupied bins of equal width, numbered from 0."""
+    if bins is not None:
+        rows = near_unit_size(rows)
+        low = rows.min(axis=1, keepdims=True)
+        width = rows.max(axis=1, keepdims=True) - low
+        # The nudge puts 0.3 in [0.3, 0.4), whichever way it was rounded.
+        rows = np.minimum(
+            np.floor((rows - low) / np.where(width > 0, width, 1) * bins * (1 + 1e-15)), bins - 1
+        )
+    order = np.argsort(rows, axis=1)
+    numbers = np.empty(rows.shape)
+    np.put_along_axis(
+        numbers, order, tie_starts(np.take_along_axis(rows, order, axis=1)).cumsum(axis=1) - 1, axis=1
+    )
+    return numbers
+
+
+def _on_blocks(as_distance: bool) -> Any:
+    def compare(x: Floats, y: Floats, *, w: Floats | None) -> Floats:
+        from nearkin.catalogue.joint_entropy import entropies
+
+        x_alone, y_alone, joint, unit = entropies(x, y, w)
+        shared = x_alone[:, None] + y_alone - joint
+        return np.asarray(np.maximum(joint - shared if as_distance else shared, 0) * unit)
+
+    return compare
+
+
+def _over_table(a: Value, b: Value, c: Value, d: Value, odds: Function) -> Value:
+    """Σ cell · ln(odds(cell, the product of its margins)), to which an empty cell adds nothing."""
+    table = [(a, (a + b) * (a + c)), (b, (a + b) * (b + d)), (c, (c + d) * (a + c)), (d, (c + d) * (b + d))]
+    return sum(np.where(cell > 0, cell * np.log(odds(cell, margins)), 0) for cell, margins in table)
+
+
+def _information(a: Value, b: Value, c: Value, d: Value, *, n: float) -> Value:
+    return np.clip(_over_table(a, b, c, d, lambda cell, margins: cell * n / margins) / n, 0, None)
+
+
+def _variation(a: Value, b: Value, c: Value, d: Value, *, n: float) -> Value:
+    return _over_table(a, b, c, d, lambda cell, margins: margins / (cell * cell)) / n
+
+
+_SHARED: dict[str, Any] = {
+    "family": "angle and association",
+    "configure": _check_bins,
+    "prepare": _category_numbers,
+}
+
+MUTUAL_INFORMATION = Measure(
+    "mutual_information",
+    aliases=("mutual_info",),
+    formula="H(x) + H(y) − H(x, y), in nats",
+    summary="Any dependence between two rows of categories; bins=n first cuts each row into n equal widths. "
+    "Its distance is the variation of information.",
+    reference="Shannon 1948; Meilă 2007",
+    parameters={"bins": None},
+    on_blocks=_on_blocks(as_distance=False),
+    from_counts=_information,
+    is_similarity=True,
+    is_metric=True,
+    as_distance=Measure(
+        "mutual_information", on_blocks=_on_blocks(as_distance=True), from_counts=_variation, **_SHARED
+    ),
+    **_SHARED,
+)

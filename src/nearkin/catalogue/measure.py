@@ -1,0 +1,189 @@
+"""A measure: a formula and the facts about it."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from nearkin.engine.formula import as_tuple
+from nearkin.engine.trace import Symbol, is_symmetric, node_of, one_minus
+
+Value: TypeAlias = Any  # an array, or a symbol that stands for one
+Function: TypeAlias = Callable[..., Any]
+FOLDS = {sum: np.add, max: np.maximum, min: np.minimum, "sum": np.add, "max": np.maximum, "min": np.minimum}
+REQUIRED: Any = "required"
+
+
+class Trait(enum.Flag):
+    """What a measure promises, which lets the engine take short cuts, or what it cannot do."""
+
+    NONE = 0
+    # The distance never falls as a prepared column's |x − y| grows, so bounding boxes can prune.
+    GROWS_WITH_DIFFERENCES = enum.auto()
+    # It grows with one sum of squared differences, so 8-bit copies can screen.
+    SUM_OF_SQUARES = enum.auto()
+    # On bits, it is least when one row lies within the other, and then grows as their counts part.
+    GROWS_WITH_COUNTS = enum.auto()
+    # The other direction is 1 − value, although the bounds do not say so.
+    COMPLEMENTS = enum.auto()
+    NEGATES = enum.auto()
+    # A similarity that nears 1 for large rows, alike or not, so 1 − value is no distance.
+    SATURATES = enum.auto()
+    # Against a constant row it has no value.
+    ASSOCIATION = enum.auto()
+    PREPARES_SPARSE_ROWS = enum.auto()
+    PREPARES_AROUND_GAPS = enum.auto()
+    # `prepare` refuses some values, and changes none.
+    ONLY_CHECKS = enum.auto()
+    # A parameter changes the unit, so the bounds hold only for its default.
+    UNIT_IS_A_PARAMETER = enum.auto()
+    # NaN and infinity reach the result unaided, so `cdist` need not look for them.
+    PASSES_NON_FINITE = enum.auto()
+    # Preparing blends the columns, so they have no weights, and no shares in an explanation.
+    MIXES_COLUMNS = enum.auto()
+    NEEDS_FLOAT64 = enum.auto()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measure:
+    """A distance or similarity: `finish(fold(term(x, y)))` over the columns of two rows.
+
+    The functions are written with operators and NumPy's element-wise functions. They are compiled, so
+    the measure runs as fast as the built-in ones, in every call. Each may take, by keyword-only
+    argument, any of the measure's `parameters`, or `n`, the total weight of the columns.
+
+    Parameters
+    ----------
+    name : str
+    term : callable
+        From one column's two values to a number, or to a tuple of them for several totals.
+    fold : numpy.add, numpy.maximum or numpy.minimum, or a tuple with one for each total
+    finish : callable, optional
+        From the totals to the result.
+    prepare : callable, optional
+        From a 2-D array of rows to the rows that `term` sees, in plain NumPy.
+    parameters : dict, optional
+        Keywords that calls may pass, with their defaults.
+    is_similarity : bool
+        Whether the formula is larger for rows that are more alike.
+    bounds : (float, float)
+        The least and greatest value. With 1 at the top, the other direction is ``1 - value``.
+
+    Examples
+    --------
+    >>> import nearkin as nk
+    >>> fourth = nk.Measure("fourth", term=lambda x, y: (x - y) ** 4, finish=lambda total: total**0.25)
+    >>> nk.distance([0, 0], [2, 0], fourth)
+    2.0
+    """
+
+    name: str
+    term: Function | None = None
+    fold: Any = np.add
+    finish: Function | None = None
+    _: KW_ONLY
+    prepare: Function | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    aliases: tuple[str, ...] = ()
+    family: str = "user"
+    formula: str = ""
+    summary: str = ""
+    reference: str = ""
+    bounds: tuple[float, float] = (0, math.inf)
+    is_similarity: bool = False
+    is_symmetric: bool = None  # type: ignore[assignment]  # None asks for a proof from the term
+    is_metric: bool = False  # of the distance
+    traits: Trait = Trait.NONE
+
+    # Checks the parameters, and returns further keywords; "same_as" hands over to another measure.
+    configure: Function | None = None
+    notes: int = 0  # how many of the prepared columns are facts about the row, for `finish`
+    rescale: Literal["differences", "values"] | None = None
+    then: Function | None = None  # a last, increasing step that saturates, so search ranks without it
+    from_counts: Function | None = None  # the value for binary rows, from their 2 x 2 table
+    zero_by_zero: tuple[float, float] = (1, 0)  # what that is for equal rows, and for others
+    on_blocks: Function | None = None  # for a measure that is no fold: two blocks of rows to a matrix
+    as_distance: Measure | None = None  # a similarity's distance, where no simple rule gives it
+    around_gaps: Measure | None = None  # the form for `missing="skip"`, where `prepare` needs whole rows
+    bounded_by: Measure | None = None  # never larger, on the same prepared rows, and with more traits
+
+    def __post_init__(self) -> None:
+        if not any(map(callable, (self.term, self.from_counts, self.on_blocks))) and self.family != "mixed":
+            raise TypeError(f"measure {self.name!r} needs a term, such as term=lambda x, y: abs(x - y)")
+        folds = tuple(FOLDS.get(fold, fold) for fold in as_tuple(self.fold))
+        if not set(folds) <= set(FOLDS.values()):
+            raise ValueError(f"fold={self.fold!r}: choose numpy.add, numpy.maximum or numpy.minimum")
+        object.__setattr__(self, "fold", folds if len(folds) > 1 else folds[0])
+        if self.is_symmetric is None:
+            object.__setattr__(self, "is_symmetric", self.family != "user" or self._proves_symmetric())
+
+    def _proves_symmetric(self) -> bool:
+        if self.term is None:
+            return False
+        keywords = {name: Symbol("coefficient", name) for name in keywords_of(self.term)}
+        try:
+            terms = as_tuple(self.term(Symbol("x", 0), Symbol("y", 0), **keywords))
+            return all(is_symmetric(node_of(term)) for term in terms)
+        except TypeError:
+            if keywords:  # the term may branch on a parameter, which is known only in a call
+                return False
+            raise
+
+    def __repr__(self) -> str:
+        return f"<Measure {self.name}{': ' * bool(self.formula)}{self.formula}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle  # formulas are mostly lambdas, which pickle alone refuses
+
+        from nearkin.catalogue import registry
+
+        if self in registry.measures():
+            return registry.measure, (self.name,)
+        return _rebuild, (cloudpickle.dumps({item.name: getattr(self, item.name) for item in fields(self)}),)
+
+    def has(self, trait: Trait) -> bool:
+        return trait in self.traits
+
+    @property
+    def has_distance(self) -> bool:
+        return not self.is_similarity or bool(self.as_distance or self._conversion)
+
+    @property
+    def _conversion(self) -> Function | None:
+        if self.has(Trait.COMPLEMENTS) or (self.bounds[1] == 1 and not self.has(Trait.SATURATES)):
+            return one_minus
+        if self.has(Trait.NEGATES):
+            return lambda value: 0 - value
+        return None if self.is_similarity else lambda distance: 1 / (1 + distance)
+
+    def facing(self, *, as_similarity: bool) -> tuple[Measure, Function | None]:
+        """The measure to compute for this direction, and how to convert its value, if at all."""
+        if as_similarity == self.is_similarity:
+            return self, None
+        if not self.has_distance:
+            raise ValueError(f"{self.name} is a similarity that has no distance; use pairwise_similarities")
+        return (self.as_distance, None) if self.as_distance else (self, self._conversion)
+
+
+def _rebuild(pickled: bytes) -> Measure:
+    import cloudpickle
+
+    return Measure(**cloudpickle.loads(pickled))
+
+
+def keywords_of(function: Function | None) -> tuple[str, ...]:
+    code = getattr(function, "__code__", None)
+    return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
+
+
+def given(function: Function, context: Mapping[str, Any]) -> Function:
+    """The function, with those of its keyword-only arguments that the context has."""
+    wanted = {name: context[name] for name in keywords_of(function) if name in context}
+    return functools.partial(function, **wanted) if wanted else function

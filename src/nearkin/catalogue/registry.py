@@ -1,0 +1,82 @@
+"""Every built-in measure, and how to find one by name."""
+
+import functools
+from difflib import get_close_matches
+
+from nearkin.catalogue import angles, binary, distributions, information, kernels, minkowski, numeric
+from nearkin.catalogue.measure import Measure
+
+# Its terms depend on the table, so it is built from the columns: see plans/gower.py.
+GOWER = Measure(
+    "gower",
+    family="mixed",
+    formula="Σ w d / Σ w, over the columns that are comparable for the pair",
+    summary="For mixed tables: each column gives a d from 0 to 1 in the way that suits its kind.",
+    reference="Gower 1971; Podani 1999",
+    bounds=(0, 1),
+)
+FAMILIES = (
+    "Minkowski",
+    "other numeric",
+    "angle and association",
+    "distributions",
+    "binary",
+    "kernels",
+    "mixed",
+)
+
+_MODULES = (minkowski, numeric, angles, information, distributions, binary, kernels)
+_ALL = dict.fromkeys(
+    entry
+    for module in _MODULES
+    for name, entry in vars(module).items()
+    if isinstance(entry, Measure) and name.lower() == entry.name
+)
+_ORDERED = sorted([*_ALL, GOWER], key=lambda entry: FAMILIES.index(entry.family))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+_BY_NAME = {_plain(name): entry for entry in _ORDERED for name in (entry.name, *entry.aliases)}
+
+
+def measures() -> list[Measure]:
+    """Every built-in measure, by family.
+
+    Examples
+    --------
+    >>> [entry.name for entry in measures() if entry.family == "mixed"]
+    ['gower']
+    """
+    return list(_ORDERED)
+
+
+@functools.lru_cache(256)
+def measure(name: str) -> Measure:
+    """The built-in measure with this name or alias. Case and underscores do not matter.
+
+    Examples
+    --------
+    >>> measure("Tanimoto")
+    <Measure jaccard: a / (a + b + c)>
+    """
+    if not isinstance(name, str):
+        raise TypeError(f"metric must be a name, a Measure or a function f(u, v), not {type(name).__name__}")
+    key = _plain(name.lower().removeprefix("test_"))  # SciPy's name for its slow twin of a measure
+    if key == "sokalmichener" and not name.removeprefix("test_").isalpha():
+        problem, close = "is ambiguous", ["sokalmichener", "simplematching"]
+    elif key in _BY_NAME:
+        return _BY_NAME[key]
+    else:
+        problem, close = (
+            "is not a measure",
+            get_close_matches(key, [k for k in _BY_NAME if len(k) > 2], 3, 0.4),
+        )
+    offers = "".join(
+        f"\n  {entry.name}: {entry.formula}" for entry in dict.fromkeys(map(_BY_NAME.__getitem__, close))
+    )
+    raise ValueError(
+        f"metric {name!r} {problem}; " + (f"did you mean{offers}" if offers else "see `nearkin measures`")
+    )

@@ -1,0 +1,155 @@
+"""SciPy's and scikit-learn's calls, with their signatures and defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from nearkin.catalogue import registry
+from nearkin.engine.formula import Floats
+from nearkin.engine.matrix import fill_matrix
+from nearkin.engine.scan import spans
+from nearkin.engine.threads import Work
+from nearkin.inputs.rows import Rows
+from nearkin.matrices import DOUBLE, condensed, matrix, result_dtype, result_space
+from nearkin.pairwise import Metric, accept, is_precomputed, pairwise_similarities, precomputed
+from nearkin.plans.choose import learn
+from nearkin.plans.plan import Encoding, announce_flat_rows
+from nearkin.progress import working
+
+DEFAULT_WORKING_MEMORY = 1024  # MiB, as in scikit-learn
+
+
+def cdist(
+    XA: Any, XB: Any, metric: Metric = "euclidean", *, out: Floats | None = None, **params: Any
+) -> Floats:
+    """SciPy's `cdist`: the distance from every row of XA to every row of XB, in float64.
+
+    It also takes the options of `pairwise_distances`. A gap gives NaN unless `missing` says otherwise.
+
+    Examples
+    --------
+    >>> cdist([[0, 0]], [[3, 4], [1, 0]], "cityblock")
+    array([[7., 1.]])
+    """
+    return _as_scipy(matrix, [("XA", XA), ("XB", XB)], metric, out, **params)
+
+
+def pdist(X: Any, metric: Metric = "euclidean", *, out: Floats | None = None, **params: Any) -> Floats:
+    """SciPy's `pdist`: the distances between rows i < j, as a condensed vector. See `cdist`.
+
+    Examples
+    --------
+    >>> pdist([[0], [1], [3]])
+    array([1., 3., 2.])
+    """
+    return _as_scipy(condensed, [("X", X)], metric, out, **params)
+
+
+def _as_scipy(
+    compute: Callable[..., Floats],
+    inputs: list[tuple[str, Any]],
+    metric: Metric,
+    out: Floats | None,
+    /,
+    *,
+    schema: Any = None,
+    missing: str | None = None,
+    dtype: Any = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> Floats:
+    with working(n_jobs, progress) as work:
+        comparer, rows = learn(
+            inputs, metric, params, work, schema=schema, missing=missing, usual_missing="propagate"
+        )
+        if inputs[0][1] is inputs[-1][1]:
+            rows[-1] = rows[0]
+        return compute(comparer, *rows, DOUBLE if dtype is None else dtype, out, work)
+
+
+def pairwise_kernels(
+    X: Any, Y: Any = None, metric: Metric = "linear", *, filter_params: bool = False, **options: Any
+) -> Floats:
+    """scikit-learn's `pairwise_kernels`. It takes the options of `pairwise_similarities`.
+
+    With `filter_params`, parameters that belong to other kernels are dropped.
+
+    Examples
+    --------
+    >>> pairwise_kernels([[1, 2]], [[3, 4]], "polynomial", degree=2, gamma=1)
+    array([[144.]])
+    """
+    if filter_params and isinstance(metric, str):
+        own = () if is_precomputed(metric) else registry.measure(metric).parameters
+        general = ("schema", "missing", "dtype", "out", "n_jobs", "progress", "w")
+        options = {name: value for name, value in options.items() if name in own or name in general}
+    return pairwise_similarities(X, Y, metric, **options)
+
+
+def pairwise_distances_chunked(
+    X: Any,
+    Y: Any = None,
+    *,
+    reduce_func: Callable[[Floats, int], Any] | None = None,
+    metric: Metric = "euclidean",
+    working_memory: float | None = None,
+    schema: Any = None,
+    missing: str | None = None,
+    dtype: Any = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> Iterator[Any]:
+    """scikit-learn's `pairwise_distances_chunked`: the matrix, a band of rows at a time.
+
+    Parameters
+    ----------
+    reduce_func : callable, optional
+        Called as ``reduce_func(band, first_row)``; what it returns is yielded in place of the band.
+    working_memory : float, optional
+        The largest band, in MiB; 1,024 by default.
+
+    Examples
+    --------
+    >>> bands = pairwise_distances_chunked([[0], [1], [3]], reduce_func=lambda band, start: band.max(axis=1))
+    >>> next(bands)
+    array([3., 2., 3.])
+    """
+    with working(n_jobs, progress) as work:
+        if is_precomputed(metric):
+            bands: Iterator[tuple[int, Floats]] = iter([(0, precomputed(X, Y, may_be_negative=False))])
+        else:
+            comparer, x, y = accept(X, Y, metric, params, work, schema, missing)
+            bands = _bands(comparer, x, y, result_dtype(dtype, None, x, y), working_memory, work)
+        for start, band in bands:
+            yield band if reduce_func is None else _checked(reduce_func(band, start), band.shape[0])
+
+
+def _bands(
+    comparer: Any, x: Rows, y: Rows, dtype: Any, mebibytes: float | None, work: Work
+) -> Iterator[tuple[int, Floats]]:
+    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
+    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
+    records = [each.records(work) for each in encodings]
+    announce_flat_rows(comparer.name, *encodings)
+    room = (DEFAULT_WORKING_MEMORY if mebibytes is None else mebibytes) * 2**20
+    for span in spans(x.size, max(1, int(room // (8 * max(1, y.size))))):
+        band = result_space((span.stop - span.start, y.size), dtype, None)
+        fill_matrix(
+            plan.rule, records[0][span], records[-1], band, work.part(len(band) / x.size), is_symmetric=False
+        )
+        yield span.start, band
+
+
+def _checked(reduced: Any, rows: int) -> Any:
+    """As in scikit-learn, a reduction is None, or one or more sequences with an entry for each row."""
+    for part in () if reduced is None else reduced if isinstance(reduced, tuple) else (reduced,):
+        if isinstance(part, tuple) or not hasattr(part, "__iter__"):
+            raise TypeError(f"reduce_func returned {reduced!r}. Expected sequence(s) of length {rows}.")
+        if (length := part.shape[0] if hasattr(part, "shape") else len(part)) != rows:
+            raise ValueError(
+                f"reduce_func returned an object of length {length}. Expected same length as input: {rows}."
+            )
+    return reduced

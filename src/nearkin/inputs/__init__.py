@@ -1,0 +1,1 @@
+"""Accepts arrays, packed bits and sparse matrices, and names what is wrong with them."""

@@ -1,0 +1,165 @@
+"""Check what was passed as rows of numbers."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from nearkin.columns.wording import quote
+from nearkin.engine.formula import Floats
+from nearkin.engine.records import in_row_order
+from nearkin.engine.scan import spans
+from nearkin.inputs.bits import Bits
+from nearkin.inputs.rows import BadCell, is_on_disk
+
+CELLS_PER_BLOCK = 2**18
+LARGEST_EXACT_INTEGER = 2**53
+
+
+def is_sparse(values: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and not isinstance(values, np.ndarray) and bool(sparse.issparse(values))
+
+
+def as_matrix(given: Any, label: str) -> Any:
+    """A 2-D array of any dtype, Bits, or a CSR array without duplicates."""
+    if type(given) is not np.ndarray and not isinstance(given, Bits) and not is_sparse(given):
+        if isinstance(given, np.ma.MaskedArray):
+            given = given.astype(np.result_type(given, np.float32)).filled(np.nan)
+        try:
+            given = given if is_on_disk(given) else np.asarray(given)
+        except ValueError:
+            lengths = sorted({np.size(row) for row in given})
+            raise ValueError(
+                f"the rows of {label} differ in length: {lengths[0]} and {lengths[-1]}"
+            ) from None
+    if len(given.shape) != 2:
+        hint = "for two vectors use nearkin.distance(u, v), and for a single row pass [row]"
+        found = f"is {len(given.shape)}-D" if given.shape else "is not an array or a table"
+        raise ValueError(f"{label} {found}, but must be 2-D with one record per row; {hint}")
+    if not given.shape[1]:
+        raise ValueError(f"{label} has no columns to compare")
+    if is_sparse(given):
+        from scipy.sparse import csr_array
+
+        given = csr_array(given)
+        if not given.has_canonical_format:
+            given = given.copy()
+            given.sum_duplicates()
+    return given
+
+
+def as_numbers(values: Any, measure: str, *, must_be_exact: bool) -> Any:
+    """The same rows, if they hold real numbers that float64 can tell apart."""
+    kind = "b" if isinstance(values, Bits) else values.dtype.kind
+    if kind in "bf":
+        return values
+    if kind in "iu":
+        if must_be_exact and values.dtype.itemsize == 8:
+            refuse_cells(
+                values, _is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
+            )
+        return values
+    if kind == "O":
+        refuse_cells(
+            values, np.vectorize(_is_no_number, [bool]), f"{{}} is not a number, which {measure} needs"
+        )
+        if must_be_exact:
+            is_inexact = np.vectorize(lambda cell: isinstance(cell, int) and float(cell) != cell, [bool])
+            refuse_cells(
+                values, is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
+            )
+        return values.astype(np.float64)
+    if not values.shape[0]:
+        return values.astype(np.float64)
+    remedy = "split it into real columns" if kind == "c" else 'metric="gower" compares text and dates'
+    first = quote(as_dense(values[:1])[0, 0].item())
+    raise BadCell(0, 0, f"{first} is not a real number, which {measure} needs; {remedy}")
+
+
+def _is_no_number(cell: Any) -> bool:
+    return cell is not None and (isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"))
+
+
+def _is_inexact(cells: NDArray[Any]) -> NDArray[np.bool_] | bool:
+    if not cells.size or max(int(cells.max()), -int(cells.min())) <= LARGEST_EXACT_INTEGER:
+        return False
+    with np.errstate(invalid="ignore"):
+        rounded = cells.astype(np.float64)
+        return np.asarray(
+            (rounded.astype(cells.dtype) != cells) | (rounded > np.iinfo(cells.dtype).max - 1023)
+        )
+
+
+def refuse_cells(values: Any, is_bad: Callable[[NDArray[Any]], Any], problem: str) -> None:
+    """Raise `BadCell` for the first bad cell. `problem` has a place for its value."""
+    for span, block in blocks(values):
+        cells = block.data if is_sparse(block) else block
+        if np.any(flags := is_bad(cells)):
+            first = int(np.argmax(flags))
+            if is_sparse(block):
+                row, column = (
+                    int(np.searchsorted(block.indptr, first, "right")) - 1,
+                    int(block.indices[first]),
+                )
+            else:
+                row, column = divmod(first, block.shape[1])
+            raise BadCell(
+                span.start + row, column, problem.format(quote(cells.flat[first : first + 1].item()))
+            )
+
+
+def blocks(values: Any, *, to_densify: bool = False) -> Iterator[tuple[slice, Any]]:
+    """The rows, a few at a time, so that work on them stays in the cache and a memory map is not loaded."""
+    rows, columns = values.shape
+    if is_sparse(values) and not to_densify:
+        yield slice(0, rows), values
+        return
+    for span in spans(rows, max(1, CELLS_PER_BLOCK // columns)):
+        yield span, values[span]
+
+
+def as_dense(values: Any) -> NDArray[Any]:
+    return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())
+
+
+def as_floats(values: Any, dtype: DTypeLike) -> NDArray[Any]:
+    return in_row_order(values if type(values) is np.ndarray else as_dense(values), dtype)
+
+
+def as_sparse(values: Any) -> Any:
+    """A CSR array of float64."""
+    from scipy.sparse import csr_array
+
+    if is_sparse(values):
+        return values.astype(np.float64, copy=False)
+    return csr_array(as_floats(values, np.float64))
+
+
+def form_of(values: Any) -> str:
+    if isinstance(values, np.ndarray):
+        return {"?": "bits", "f": "float32"}.get(values.dtype.char, "float64")
+    return "bits" if isinstance(values, Bits) else "sparse"
+
+
+def per_column(name: str, value: Any, columns: int, *, may_be_infinite: bool = False) -> Floats:
+    """One number, not negative, for each column."""
+    try:
+        numbers = np.array(value, np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must hold one number for each column, not {value!r}") from None
+    if numbers.shape != (columns,):
+        raise ValueError(
+            f"{name} has shape {numbers.shape}, but must hold one number for each of {columns} columns"
+        )
+    if (is_bad := ~((numbers >= 0) & (may_be_infinite | (numbers < math.inf)))).any():
+        first = int(is_bad.argmax())
+        raise ValueError(
+            f"{name}[{first}] is {numbers[first]}, but must be a finite number that is not negative"
+        )
+    return numbers

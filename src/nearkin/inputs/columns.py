@@ -1,0 +1,98 @@
+"""Which columns of the input are compared, and with what weights, when all must be numbers."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nearkin.columns.frames import is_table
+from nearkin.engine.formula import Floats
+from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse, per_column
+from nearkin.inputs.bits import Bits
+
+if TYPE_CHECKING:
+    from nearkin.columns.encoding import NumericEncoder
+
+
+class ColumnChoice:
+    """Columns of weight 0 are dropped first, so nothing that they hold matters."""
+
+    def __init__(self, given_columns: int, w: Any = None, encoder: NumericEncoder | None = None) -> None:
+        self.given_columns, self.encoder = given_columns, encoder
+        self.schema = encoder.schema if encoder else None
+        self.is_plain = w is None and encoder is None
+        self.names: Sequence[Hashable] = encoder.names if encoder else range(given_columns)
+        self.kept: Any = slice(None)
+        self.weights: Floats | None = None
+        self.total_weight, self.is_weighted = float(given_columns), w is not None
+        if not self.is_plain:
+            self._weigh(
+                (1 if w is None else per_column("w", w, given_columns)) * (encoder.weights if encoder else 1)
+            )
+
+    def _weigh(self, weights: Floats) -> None:
+        if not weights.any():
+            raise ValueError("w is all zero, which leaves no column to compare")
+        if not weights.all():
+            self.kept = np.flatnonzero(weights)
+            self.names = [self.names[position] for position in self.kept.tolist()]
+        self.weights = None if (weights[self.kept] == 1).all() else weights[self.kept]
+        self.total_weight = float(weights.sum())
+        self.is_weighted |= self.weights is not None
+
+    @classmethod
+    def of(
+        cls, inputs: Sequence[tuple[str, Any]], schema: Any, w: Any, measure: str, missing: str
+    ) -> tuple[ColumnChoice, list[Any]]:
+        """The choice for these inputs, and each one's matrix."""
+        if schema is None and not any(
+            type(given) is not np.ndarray and is_table(given) for _, given in inputs
+        ):
+            inputs = [(label, as_matrix(given, label)) for label, given in inputs]
+            columns = inputs[0][1].shape[1]
+            choice = _plain(columns) if w is None else cls(columns, w)
+            return choice, [choice._kept(matrix, label, inputs[0][0]) for label, matrix in inputs]
+        from nearkin.columns.encoding import NumericEncoder, numeric_matrix
+
+        if not isinstance(schema, NumericEncoder):
+            tables = [given for _, given in inputs if is_table(given)] or [given for _, given in inputs]
+            schema = numeric_matrix(tables, schema, measure=measure)
+        choice = cls(len(schema.names), w, schema)
+        return choice, [choice.matrix(given, label, missing, partial=False) for label, given in inputs]
+
+    def matrix(self, given: Any, label: str, missing: str, *, partial: bool = True) -> Any:
+        if self.encoder and not (isinstance(given, Bits) or is_sparse(given)):
+            given = given if is_table(given) else as_matrix(given, label)
+            is_strict = missing != "propagate" and isinstance(self.kept, slice)
+            given = self.encoder.encode(given, partial=partial, label=label, finite=is_strict)
+        elif isinstance(given, dict) and is_table(given):
+            if unknown := [name for name in given if name not in range(self.given_columns)]:
+                raise ValueError(
+                    f"{label} has column {unknown[0]!r}, but the reference's are 0 to {self.given_columns - 1}"
+                )
+            given = np.column_stack(
+                np.broadcast_arrays(*(given.get(k, np.nan) for k in range(self.given_columns)))
+            )
+        return self._kept(as_matrix(given, label), label, "the reference")
+
+    def _kept(self, matrix: Any, label: str, other: str) -> Any:
+        if matrix.shape[1] != self.given_columns:
+            raise ValueError(f"{other} has {self.given_columns} columns, but {label} has {matrix.shape[1]}")
+        if isinstance(self.kept, slice):
+            return matrix
+        return (matrix.toarray() if isinstance(matrix, Bits) else matrix)[:, self.kept]
+
+    def cells(self, row: Any) -> dict[Hashable, Any]:
+        """A single row's values by column; of a sparse row, those that it stores."""
+        if is_sparse(row):
+            return {
+                self.names[k]: value for k, value in zip(row.indices.tolist(), row.data.tolist(), strict=True)
+            }
+        values = [None if value != value else value for value in as_dense(row)[0].tolist()]
+        return dict(zip(self.names, values, strict=True))
+
+
+_plain = functools.lru_cache(64)(ColumnChoice)

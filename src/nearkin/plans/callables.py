@@ -1,0 +1,88 @@
+"""Compares rows by a plain Python function, one pair at a time."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from nearkin.engine.formula import Floats
+from nearkin.engine.scan import BlockRule
+from nearkin.engine.threads import Work
+from nearkin.inputs.arrays import as_dense, is_sparse, refuse_cells
+from nearkin.inputs.columns import ColumnChoice
+from nearkin.inputs.rows import BadCell, Rows
+from nearkin.plans.comparer import Comparer, Inputs, Variant
+from nearkin.plans.plan import Plan
+
+CALL_COST = 2e5
+
+
+class CallableComparer(Comparer):
+    """The function gets the rows as they were given, and its value is taken as it is."""
+
+    is_symmetric = False
+
+    def __init__(
+        self, function: Callable[..., float], choice: ColumnChoice, params: dict[str, Any], missing: str
+    ) -> None:
+        super().__init__()
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self.function, self.choice, self.missing = functools.partial(function, **params), choice, missing
+        self.schema = choice.schema
+
+    @classmethod
+    def learn(
+        cls, function: Callable[..., float], inputs: Inputs, schema: Any, params: dict[str, Any], missing: str
+    ) -> tuple[CallableComparer, list[Rows]]:
+        if missing == "skip":
+            raise ValueError(
+                'missing="skip" needs a Measure; with missing="propagate" your function sees the gaps'
+            )
+        choice, matrices = ColumnChoice.of(inputs, schema, None, "a function", missing)
+        comparer = cls(function, choice, params, missing)
+        return comparer, [
+            comparer._rows(matrix, label) for (label, _), matrix in zip(inputs, matrices, strict=True)
+        ]
+
+    def read(self, given: Any, label: str, work: Work) -> Rows:
+        return self._rows(self.choice.matrix(given, label, self.missing), label)
+
+    def _rows(self, values: Any, label: str) -> Rows:
+        rows = Rows(values, label, self.choice.names, "float64")
+        if self.missing == "raise" and getattr(values, "dtype", np.dtype(bool)).kind == "f":
+            try:
+                problem = '{} is not finite; with missing="propagate" your function sees it'
+                refuse_cells(values, lambda cells: ~np.isfinite(cells), problem)
+            except BadCell as fault:
+                raise rows.locate(fault) from None
+        return rows
+
+    def _make_plan(self, variant: Variant) -> Plan:
+        def compare(x: Any, y: Any) -> Floats:
+            out = np.empty((len(x), len(y)))
+            for i, j in np.ndindex(out.shape):
+                out[i, j] = self.function(x[i], y[j])
+            return out
+
+        return Plan(BlockRule(compare, CALL_COST, band=1), _one_row_each, "as given")
+
+    def known_weight(self, rows: Rows) -> Floats:
+        return np.full(rows.size, self.choice.total_weight)
+
+    def cells(self, row: Rows) -> dict[Hashable, Any]:
+        return self.choice.cells(row.values)
+
+    def terms(self, x: Rows, y: Rows) -> None:
+        return None
+
+
+def _one_row_each(values: Any) -> Any:
+    if not is_sparse(values):
+        return as_dense(values)
+    rows = np.empty((values.shape[0],), object)
+    for position in range(len(rows)):
+        rows[position] = values[[position]]
+    return rows

@@ -1,0 +1,52 @@
+"""From a call's arguments to the comparer that serves them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from nearkin.catalogue import registry
+from nearkin.catalogue.measure import Measure
+from nearkin.columns.frames import is_table
+from nearkin.engine.threads import Work
+from nearkin.inputs.bits import Bits
+from nearkin.inputs.rows import Rows
+from nearkin.plans.callables import CallableComparer
+from nearkin.plans.comparer import Comparer, Inputs
+from nearkin.plans.uniform import UniformComparer
+
+MISSING = (None, "raise", "skip", "propagate")
+
+
+def default_metric(rows: Any, schema: Any = None) -> str:
+    if schema is not None or is_table(rows):
+        return "gower"
+    sample = np.asarray(rows[:1]) if isinstance(rows, list | tuple) else rows
+    return "jaccard" if isinstance(rows, Bits) or getattr(sample, "dtype", None) == np.bool_ else "euclidean"
+
+
+def learn(
+    inputs: Inputs,
+    metric: Any,
+    params: dict[str, Any],
+    work: Work,
+    *,
+    schema: Any = None,
+    missing: str | None = None,
+    usual_missing: str = "raise",
+    as_similarity: bool = False,
+) -> tuple[Comparer, list[Rows]]:
+    """Check the inputs, and learn from all of them whatever the measure needs."""
+    if missing not in MISSING:
+        raise ValueError(f'missing={missing!r}: choose "raise", "skip" or "propagate"')
+    if callable(metric):
+        return CallableComparer.learn(metric, inputs, schema, params, missing or usual_missing)
+    measure = metric if isinstance(metric, Measure) else registry.measure(metric)
+    if measure is registry.GOWER:
+        from nearkin.plans.mixed import GowerComparer
+
+        return GowerComparer.learn(inputs, schema, params, as_similarity=as_similarity, missing=missing)
+    return UniformComparer.learn(
+        measure, inputs, schema, params, work, as_similarity=as_similarity, missing=missing or usual_missing
+    )

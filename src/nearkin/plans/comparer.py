@@ -1,0 +1,70 @@
+"""What every way of comparing rows offers, once it has learned from its data."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from nearkin.engine.formula import Floats
+from nearkin.engine.threads import Work
+from nearkin.inputs.rows import Rows
+from nearkin.plans.plan import Plan
+
+if TYPE_CHECKING:
+    from nearkin.catalogue.measure import Measure
+    from nearkin.columns.schema import Schema
+
+Inputs = Sequence[tuple[str, Any]]  # each argument's name and value
+
+
+class Variant(NamedTuple):
+    """What a plan is specialised for."""
+
+    form: str
+    has_gaps: bool
+    min_overlap: float
+
+
+class Comparer(ABC):
+    """It pickles, and may be shared between threads."""
+
+    name: str
+    measure: Measure | None = None
+    schema: Schema | None = None
+    is_symmetric = True
+
+    def __init__(self) -> None:
+        self._plans: dict[Variant, Plan] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_plans": {}}
+
+    def plan(self, x: Rows, y: Rows, min_overlap: float = 0.0, *, in_float64: bool = False) -> Plan:
+        form = x.form if x.form == y.form else "sparse" if "sparse" in (x.form, y.form) else "float64"
+        variant = Variant(
+            "float64" if in_float64 and form == "float32" else form, x.has_gaps or y.has_gaps, min_overlap
+        )
+        plan = self._plans.get(variant)
+        if plan is None:
+            plan = self._plans[variant] = self._make_plan(variant)
+        return plan
+
+    @abstractmethod
+    def _make_plan(self, variant: Variant) -> Plan: ...
+
+    @abstractmethod
+    def read(self, given: Any, label: str, work: Work) -> Rows:
+        """Accept further rows, such as queries, on what has been learned."""
+
+    @abstractmethod
+    def known_weight(self, rows: Rows) -> Floats:
+        """For each row, the weight of the columns that it has values for."""
+
+    @abstractmethod
+    def cells(self, row: Rows) -> dict[Hashable, Any]:
+        """The values of a single row, by column."""
+
+    @abstractmethod
+    def terms(self, x: Rows, y: Rows) -> dict[Hashable, float] | None:
+        """For two single rows, in what proportions the compared columns make up their distance."""

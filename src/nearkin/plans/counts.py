@@ -1,0 +1,154 @@
+"""Plans for measures of binary rows, which all come down to the 2 x 2 table of a pair."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nearkin.catalogue.measure import Measure, Trait, Value, given, keywords_of
+from nearkin.catalogue.preparing import map_cells, row_sums
+from nearkin.engine.codegen.folding import IDENTITY
+from nearkin.engine.formula import Floats, Formula, Pair, Sweep, Tally
+from nearkin.engine.records import SparseRecords
+from nearkin.engine.splitting import Spread
+from nearkin.engine.trace import larger, smaller
+from nearkin.engine.tree import Boxes
+from nearkin.inputs.arrays import as_dense, as_sparse
+from nearkin.inputs.bits import Bits
+from nearkin.plans.folds import tally_of, term_at
+from nearkin.plans.plan import Plan
+from nearkin.plans.presence import shared_bits
+from nearkin.plans.setting import Setting
+
+
+def depends_only_on_counts(setting: Setting) -> bool:
+    measure = setting.measure
+    if setting.weights is not None or measure.from_counts:
+        return setting.weights is None
+    treats_columns_alike = not any(np.ndim(setting.context.get(name)) for name in keywords_of(measure.term))
+    return treats_columns_alike and (measure.prepare is None or measure.has(Trait.ONLY_CHECKS))
+
+
+def _value(setting: Setting, a: Value, b: Value, c: Value, d: Value, *, to_rank: bool = False) -> Value:
+    measure = setting.measure
+    if measure.from_counts is None:
+        value = setting.finished(_totals_from_counts(setting, a, b, c, d), dtype="float64")
+        return setting.delivered(value, to_rank=to_rank)
+    if measure.is_symmetric:  # whatever the order of its operations, the formula then rounds alike both ways
+        b, c = larger(b, c), smaller(b, c)
+    value = setting.delivered(given(measure.from_counts, setting.context)(a, b, c, d))
+    if_equal, otherwise = (setting.delivered(float(special)) for special in measure.zero_by_zero)
+    return np.where(value == value, value, np.where(b + c == 0, if_equal, otherwise))
+
+
+def _totals_from_counts(setting: Setting, a: Value, b: Value, c: Value, d: Value) -> list[Value]:
+    """On bits a term has only four values, so a fold needs only how often each occurs."""
+    tally, totals = tally_of(setting, setting.columns), []
+    tables = zip(*(term_at(tally, x, y) for x, y in ((1, 1), (1, 0), (0, 1), (0, 0))), strict=True)
+    for fold, table in zip(tally.folds, tables, strict=True):
+        both, first, second, neither = (float(term[0]) for term in table)
+        mixed = [(b + c, first)] if first == second else [(b, first), (c, second)]
+        cells, start = [(a, both), *mixed, (d, neither)], IDENTITY[fold.__name__]
+        parts = [
+            count * term if fold is np.add and np.isfinite(term) else np.where(count > 0, term, start)
+            for count, term in cells
+            if term != start
+        ]
+        totals.append(functools.reduce(fold, parts) if parts else a * 0)
+    return totals
+
+
+def pack_words(values: Any) -> Floats:
+    """Each row as 64-bit words, viewed as floats, and then its number of set bits."""
+    rows, columns = values.shape
+    if isinstance(values, Bits):
+        packed = values.packed[:, : -(-columns // 8)]
+    else:
+        cells = as_dense(values)
+        packed = np.packbits(cells if cells.dtype == bool else cells != 0, axis=1)
+    records = np.zeros((rows, -(-columns // 64) + 1))
+    octets = records.view(np.uint8)
+    octets[:, : packed.shape[1]] = packed
+    if columns % 8:
+        octets[:, columns // 8] &= 0xFF00 >> columns % 8 & 0xFF
+    records[:, -1] = np.einsum("ij->i", np.bitwise_count(records.view(np.uint64)), dtype=np.int64)
+    return records
+
+
+def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
+    """One total, the columns that both rows have, and each row's own count give the whole table."""
+    columns, words = setting.columns, -(-setting.columns // 64)
+
+    def from_overlap(a: Value, x_count: Value, y_count: Value, *, to_rank: bool = False) -> Value:
+        return _value(setting, a, x_count - a, y_count - a, columns - x_count - y_count + a, to_rank=to_rank)
+
+    def formula(*, to_rank: bool) -> Formula:
+        shared = (
+            Sweep(np.multiply, 0, columns)
+            if on_sparse_rows
+            else Sweep(shared_bits, 0, words, holds_words=True)
+        )
+        return Formula(
+            (Tally((shared,)),),
+            lambda pair: from_overlap(*pair.totals, *pair.x, *pair.y, to_rank=to_rank),
+            notes=1,
+        )
+
+    def best_case(pair: Pair) -> Value:
+        return from_overlap(smaller(pair.x[0], pair.y[0]), *pair.x, *pair.y, to_rank=True)
+
+    def flat_rows(records: Any) -> Any:
+        counts = (records.notes if on_sparse_rows else records)[:, -1]
+        return (counts == 0) | (counts == columns)
+
+    by_count = Spread(np.array([words]), np.ones(1), np.zeros(1, bool))
+    has_bound = setting.measure.has(Trait.GROWS_WITH_COUNTS) and not on_sparse_rows
+    return Plan(
+        formula(to_rank=False),
+        _sparse_sets if on_sparse_rows else pack_words,
+        "sparse" if on_sparse_rows else "bits",
+        ranking=formula(to_rank=True) if setting.measure.then else None,
+        boxes=Boxes(by_count, Formula((), best_case, notes=1)) if has_bound else None,
+        is_flat=flat_rows if setting.measure.has(Trait.ASSOCIATION) else None,
+    )
+
+
+def _zeros_and_ones(rows: Any) -> Any:
+    return map_cells(rows, lambda cells: abs(np.sign(cells)))  # a gap stays a gap
+
+
+def _sparse_sets(values: Any) -> SparseRecords:
+    ones = _zeros_and_ones(as_sparse(values))
+    return SparseRecords(ones, row_sums(ones, None)[:, None])
+
+
+def as_fold(setting: Setting) -> Setting:
+    """A binary coefficient as sums over floats, for weights and gaps, which packed bits cannot carry."""
+    measure, n = setting.measure, setting.context["n"]
+
+    def finish(a: Value, b: Value, c: Value) -> Value:
+        d = n - (a + (b + c))
+        d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)
+        return _value(replace(setting, conversion=None), a, b, c, d)
+
+    summed = Measure(
+        measure.name,
+        term=lambda x, y: (x * y, x * (1 - y), (1 - x) * y),
+        finish=finish,
+        prepare=_zeros_and_ones,
+        family=measure.family,
+        bounds=measure.bounds,
+        is_symmetric=measure.is_symmetric,
+        traits=Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS,
+    )
+    return replace(setting, measure=summed)
+
+
+def constant_rows(records: Any, columns: int) -> Any:
+    """Among records that start with the row's cells, gaps aside."""
+    if isinstance(records, SparseRecords):
+        return np.isin(row_sums(records.matrix, None), (0, columns))
+    return np.fmin.reduce(records[:, :columns], axis=1) == np.fmax.reduce(records[:, :columns], axis=1)

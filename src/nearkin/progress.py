@@ -1,0 +1,48 @@
+"""A progress bar on standard error, for calls that take a while."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nearkin.engine.threads import Work
+
+QUIET_SECONDS = 0.5
+
+
+@contextmanager
+def working(n_jobs: int | None, progress: bool) -> Iterator[Work]:
+    bar = _Bar()
+    try:
+        yield Work(n_jobs, bar.advance if progress else None)
+    finally:
+        bar.close()
+
+
+class _Bar:
+    """Appears only once the work has lasted long enough to need it."""
+
+    def __init__(self) -> None:
+        self.started, self.done, self.lock = time.monotonic(), 0.0, threading.Lock()
+        self.display: Any = None
+
+    def advance(self, share: float) -> None:
+        with self.lock:
+            self.done += share
+            if self.display is None and time.monotonic() - self.started > QUIET_SECONDS:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                # Standard output may be carrying the results.
+                self.display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                self.display.add_task("Comparing rows", total=1)
+                self.display.start()
+            if self.display:
+                self.display.update(0, completed=min(self.done, 1))
+
+    def close(self) -> None:
+        if self.display:
+            self.display.stop()
