@@ -107,7 +107,8 @@ def dendrogram(
     """The last merges of a SciPy linkage matrix. A branch that is not drawn out shows its number of rows."""
     count = len(linkage) + 1
     first_drawn = 2 * count - min(count, MOST_LEAVES)
-    axes = prepare_axes(axes, "Dendrogram" + (f": the last {MOST_LEAVES - 1} merges" * (count > MOST_LEAVES)))
+    title = f"Dendrogram: the last {MOST_LEAVES - 1} merges" if count > MOST_LEAVES else "Dendrogram"
+    axes = prepare_axes(axes, title)
     leaves: list[tuple[str, int]] = []
 
     def draw(node: int) -> tuple[float, float, int]:

@@ -1,0 +1,104 @@
+"""nearkin classify"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from nearkin.cli.options import Comparing, MinOverlap, Output, Table, option, require_column
+from nearkin.cli.terminal import (
+    check_output,
+    console,
+    count,
+    emit,
+    is_for_screen,
+    show_frame,
+    shows_progress,
+    spell,
+    tell,
+    text,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from nearkin.learn.classification import Evaluation
+
+
+def classify(
+    table: Table,
+    comparing: Comparing,
+    target: Annotated[str, option("--target", "COL", "The column to predict. It is never compared.")],
+    queries: Annotated[
+        str | None, option("--queries", "FILE", "Rows to classify. Without it, the table is cross-validated.")
+    ] = None,
+    k: Annotated[int, option("-k", "K", "The number of neighbours that vote.")] = 5,
+    vote: Annotated[
+        str, option("--vote", "HOW", "uniform, or distance to give nearer rows more say.")
+    ] = "uniform",
+    folds: Annotated[int, option("--folds", "N", "Folds for cross-validation.", min=2)] = 5,
+    seed: Annotated[int, option("--seed", "N", "The seed that deals rows into folds.", min=0)] = 0,
+    min_overlap: MinOverlap = 0.5,
+    output: Output = None,
+) -> None:
+    """Predict a column from the nearest rows, or measure how well that works."""
+    import numpy as np
+
+    from nearkin.learn.classification import ColumnClassifier
+
+    if vote not in ("uniform", "distance"):
+        raise ValueError(f'--vote takes uniform or distance, not "{vote}"')
+    source = comparing.open(table, as_text=[target])
+    require_column("--target", target, source.frame)
+    unknown = None if queries is None else comparing.open(queries, source, as_text=[target]).frame
+    check_output(output, comparing.inputs)
+    options = {**comparing.arguments(source.frame), "min_overlap": min_overlap}
+    classifier = ColumnClassifier(source.frame, target, k, vote, **options)
+    if unknown is not None:
+        predictions = classifier.predict(unknown, progress=shows_progress())
+        emit(_in_brief(predictions, k) if is_for_screen(output) else predictions, output, comparing.inputs)
+        return
+    evaluation = classifier.cross_validate(folds, np.random.default_rng(seed))
+    heading = f"Predicting {target} from {count(k, 'neighbour')} by {classifier.index.metric} distance"
+    _deliver(evaluation, heading, output, comparing.inputs)
+
+
+def _in_brief(predictions: "pl.DataFrame", k: int) -> "pl.DataFrame":
+    """One narrow column for each neighbour that voted."""
+    import polars as pl
+
+    voters = {
+        f"neighbour {rank}": pl.format("row {}: {}", f"neighbor{rank}_row", f"neighbor{rank}_class")
+        for rank in range(1, k + 1)
+    }
+    return predictions.select(pl.exclude("^neighbor.*$"), **voters)
+
+
+def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs: list[str | Path]) -> None:
+    """The scores as text, and the confusion table as a table."""
+    import polars as pl
+
+    classes = evaluation.classes
+    commonest = spell(classes[evaluation.sizes.argmax()])
+    lines = [
+        f"{heading}: {evaluation.folds}-fold cross-validation on {count(len(evaluation.actual), 'row')}",
+        f"accuracy           {evaluation.accuracy:.3f}",
+        f"balanced accuracy  {evaluation.balanced_accuracy:.3f}",
+        f"majority baseline  {evaluation.baseline:.3f} (always answering {commonest})",
+    ]
+    confusion = pl.DataFrame(
+        {
+            "actual": pl.Series(classes, strict=False),
+            "rows": evaluation.sizes,
+            "recall": evaluation.recalls,
+            **{f"as {name}": counts for name, counts in zip(classes, evaluation.confusion().T, strict=True)},
+        }
+    )
+    if is_for_screen(output) or (output is not None and str(output) != "-"):
+        for line in lines:
+            console().print(text(line), soft_wrap=True)
+    else:
+        tell("\n".join(lines))
+    if is_for_screen(output):
+        console().print()
+        show_frame(confusion)
+    else:
+        emit(confusion, output, inputs)

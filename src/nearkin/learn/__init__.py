@@ -1,0 +1,1 @@
+"""Classifying and clustering, on any measure."""

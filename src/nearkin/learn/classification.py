@@ -1,0 +1,162 @@
+"""Predict one column of a Polars table from its others, and cross-validate doing so."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nearkin.columns.frames import read_series
+from nearkin.columns.kinds import Ignore
+from nearkin.columns.schema import Schema
+from nearkin.columns.wording import quote
+from nearkin.learn.voting import check_weights, vote_shares, winners
+from nearkin.learn.wording import argument, check_count, counted, name_rows, silenced
+from nearkin.notices import announce
+from nearkin.search import Index
+
+Integers = NDArray[np.intp]
+
+
+@dataclass
+class Evaluation:
+    """Each labelled row's class, and the one predicted when it was held out (-1 if it had no neighbour)."""
+
+    classes: list[Any]
+    actual: Integers
+    predicted: Integers
+    folds: int
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.actual == self.predicted))
+
+    @property
+    def sizes(self) -> Integers:
+        return np.bincount(self.actual)
+
+    @property
+    def recalls(self) -> NDArray[np.float64]:
+        return np.bincount(self.actual, self.actual == self.predicted) / self.sizes
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean over classes of the share of their rows that are predicted right."""
+        return float(self.recalls.mean())
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering the commonest class."""
+        return float(self.sizes.max() / len(self.actual))
+
+    def confusion(self) -> NDArray[np.intp]:
+        """Counts of rows by actual class (down) and predicted class (across)."""
+        count, is_predicted = len(self.classes), self.predicted >= 0
+        cells = (self.actual * count + self.predicted)[is_predicted]
+        return np.bincount(cells, minlength=count * count).reshape(count, count)
+
+
+class ColumnClassifier:
+    """The labelled rows of a table, ready to vote. The target column is never compared."""
+
+    def __init__(
+        self, table: pl.DataFrame, target: str, k: int, weights: str, *, schema: Schema, **options: Any
+    ) -> None:
+        check_count("k", k)
+        check_weights(weights)
+        self.target, self.k, self.weights, self.options = target, k, weights, options
+        self.classes, codes = _read_classes(table[target])
+        self.rows = np.flatnonzero(codes >= 0)
+        if len(self.classes) < 2:
+            raise ValueError(
+                f"column {quote(target)} has fewer than two classes, so there is nothing to predict"
+            )
+        if len(unlabelled := np.flatnonzero(codes < 0)):
+            announce(f"left out {name_rows(unlabelled)}, where {quote(target)} is missing")
+        id_column = None if schema.id_column == target else schema.id_column
+        schema = Schema({**schema, target: Ignore()}, id_column=id_column)
+        self.table, self.codes = table[self.rows], codes[self.rows]
+        # Read whole, so that a message about a cell gives its row in the file.
+        self.index = Index(table, schema=schema, **options).subset(self.rows)
+
+    def predict(self, queries: pl.DataFrame, *, progress: bool = False) -> pl.DataFrame:
+        """For each query: the prediction, its share of the vote, and the rows that voted, numbered from 1."""
+        self._check_enough(len(self.rows))
+        queries = queries.drop(self.target, strict=False)
+        neighbors = self.index.nearest(queries, k=self.k, progress=progress)
+        best, shares = self._vote(neighbors, self.codes)
+        _announce_lonely(np.flatnonzero(best < 0), "query")
+
+        def pick(values: Any, positions: Integers) -> pl.Series:
+            return pl.Series(values, strict=False).gather(pl.Series(positions).replace(-1, None))
+
+        id_column, ids = self.index.schema and self.index.schema.id_column, None
+        columns = {"query_row": pl.Series(np.arange(1, len(queries) + 1))}
+        if id_column:
+            ids = self.table[str(id_column)]
+            columns |= {"query_id": queries[ids.name]} if ids.name in queries.columns else {}
+        columns["prediction"] = pick(self.classes, best)
+        columns["probability"] = pl.Series(np.where(best < 0, np.nan, shares), nan_to_null=True)
+        for rank, (distances, found) in enumerate(
+            zip(neighbors.distances.T, neighbors.indices.T, strict=True), 1
+        ):
+            columns[f"neighbor{rank}_row"] = pick(self.rows + 1, found)
+            columns |= {} if ids is None else {f"neighbor{rank}_id": pick(ids, found)}
+            columns[f"neighbor{rank}_class"] = pick(self.classes, np.where(found < 0, -1, self.codes[found]))
+            columns[f"neighbor{rank}_distance"] = pl.Series(
+                np.where(found < 0, np.nan, distances), nan_to_null=True
+            )
+        return pl.DataFrame(columns)
+
+    def cross_validate(self, folds: int, rng: np.random.Generator) -> Evaluation:
+        """Each class is dealt evenly over the folds, and scales are learned anew without each fold."""
+        if folds < 2:
+            raise ValueError(f"{argument('folds')} must be at least 2, not {folds}")
+        if 2 * len(self.classes) > len(self.rows):
+            raise ValueError(
+                f"column {quote(self.target)} has {len(self.classes):,} values in {len(self.rows):,} rows, "
+                "too many to be classes; cut a quantity into ranges first, with: nearkin prepare --bin"
+            )
+        folds, order = min(folds, len(self.rows)), rng.permutation(len(self.rows))
+        fold_of, predicted = np.empty_like(order), np.empty_like(order)
+        fold_of[order[np.argsort(self.codes[order], kind="stable")]] = np.arange(len(order)) % folds
+        self._check_enough(int(np.count_nonzero(fold_of)))
+        for fold in range(folds):
+            held_out = fold_of == fold
+            with silenced():
+                index = Index(self.table.filter(~held_out), schema=self.index.schema, **self.options)
+                neighbors = index.nearest(self.table.filter(held_out), k=self.k)
+            predicted[held_out] = self._vote(neighbors, self.codes[~held_out])[0]
+        _announce_lonely(self.rows[predicted < 0], "held-out")
+        return Evaluation(self.classes, self.codes, predicted, folds)
+
+    def _check_enough(self, voters: int) -> None:
+        if self.k > voters:
+            raise ValueError(
+                f"{argument('k')} is {self.k}, but only {counted(voters, 'labelled row')} can vote"
+            )
+
+    def _vote(self, neighbors: Any, codes: Integers) -> tuple[Integers, NDArray[np.float64]]:
+        shares = vote_shares(neighbors, self.weights)
+        best, share = winners(codes[neighbors.indices], shares, len(self.classes))
+        return np.where(neighbors.indices[:, 0] < 0, -1, best), share
+
+
+def _read_classes(cells: pl.Series) -> tuple[list[Any], Integers]:
+    """The classes that occur, sorted, and each row's position among them (-1 for a gap)."""
+    if cells.dtype == pl.String:
+        cells = cells.str.strip_chars().replace("", None)
+    levels, codes = read_series(cells).factorized
+    used = sorted(np.unique(codes[codes >= 0]).tolist(), key=levels.__getitem__)
+    positions = np.full(len(levels) + 1, -1)
+    positions[used] = np.arange(len(used))
+    return [levels[code] for code in used], positions[codes]
+
+
+def _announce_lonely(rows: Integers, which: str) -> None:
+    if len(rows):
+        announce(
+            f"no prediction for {which} {name_rows(rows)}: no labelled row has enough values in the same "
+            f"columns; fill in such rows, or lower {argument('min_overlap')}"
+        )

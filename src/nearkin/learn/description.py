@@ -1,0 +1,144 @@
+"""A clustering in plain words."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from nearkin.columns.wording import listing, printable
+from nearkin.learn.source import Source
+from nearkin.learn.traits import Trait, find_traits, percent, restated_columns, show
+from nearkin.learn.wording import argument, counted, name_rows
+
+if TYPE_CHECKING:
+    from nearkin.learn.result import Clustering
+
+MOST_CLUSTERS_IN_TEXT = 20
+LEAST_LEAD_OVER_SHUFFLED = 0.1
+# Kaufman and Rousseeuw's reading of the mean silhouette.
+VERDICTS = (
+    (0.7, "the clusters are well apart"),
+    (0.5, "the clusters are reasonably distinct"),
+    (0.25, "the clusters are weak, and may be artificial"),
+    (-np.inf, "the rows have no substantial structure under this method"),
+)
+
+
+class ClusterSummary(NamedTuple):
+    """One cluster. `medoid` is a position, and `medoid_name` how the text names that row."""
+
+    number: int
+    size: int
+    share: str
+    silhouette: float | None
+    medoid: int
+    medoid_name: str
+    traits: list[Trait]
+
+    def __str__(self) -> str:
+        score = "" if self.silhouette is None else f", silhouette {self.silhouette:.2f}"
+        title = f"Cluster {self.number}: {counted(self.size, 'row')} ({self.share}){score}"
+        lines = list(map(str, self.traits)) or ["no single column sets it apart"]
+        return "\n  ".join([f"{title}, medoid {self.medoid_name}", *lines])
+
+
+class Description(str):
+    """Text that shows as itself, and keeps its parts."""
+
+    summary: list[str]
+    clusters: list[ClusterSummary]
+    notes: list[str]
+    # The categorical columns that the clusters merely restate, if any.
+    restated: tuple[Any, ...]
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def headline(result: "Clustering") -> str:
+    names = {
+        "medoids": "k-medoids",
+        "ward": "Ward's method",
+        "dbscan": f"DBSCAN (radius {result.eps or 0:.4g})",
+    }
+    return (
+        f"{counted(result.n_clusters, 'cluster')} in {counted(len(result.labels), 'row')}, "
+        f"by {names.get(result.method, f'{result.method} linkage')} on {printable(result.metric)} distances"
+    )
+
+
+def describe(result: "Clustering", source: Source, notes: Sequence[str]) -> Description:
+    features = source.features(result.labels)
+    restated, accuracy = restated_columns(features, result.labels)
+    summary = [f"{headline(result)}.", *_on_silhouette(result), *_on_choice(result)]
+    if restated:
+        verb, pronoun = ("decides", "it") if len(restated) == 1 else ("together decide", "them")
+        summary.append(
+            f"The clusters merely restate {printable(listing(restated))}, which {verb} the cluster of "
+            f"{percent(accuracy)} of rows. To see what else groups the rows, ignore {pronoun}."
+        )
+    clusters = list(_summaries(result, source, find_traits(features, result.labels)))
+    notes = [*notes, *_on_rows(result)]
+
+    shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS_IN_TEXT])
+    rest = f"… and {counted(len(clusters) - len(shown), 'smaller cluster')}." if shown != clusters else ""
+    paragraphs = ["\n".join(summary), *map(str, shown), rest, "\n".join(notes)]
+    text = Description("\n\n".join(filter(None, paragraphs)))
+    text.summary, text.clusters, text.notes, text.restated = summary, clusters, notes, restated
+    return text
+
+
+def _summaries(result: "Clustering", source: Source, traits: list[list[Trait]]) -> Iterator[ClusterSummary]:
+    is_scored = ~np.isnan(result.silhouettes)
+    labels, scores = result.labels[is_scored], result.silhouettes[is_scored]
+    totals, counts = (np.bincount(labels, weights, result.n_clusters) for weights in (scores, None))
+    for number, (size, medoid) in enumerate(zip(result.sizes.tolist(), result.medoids.tolist(), strict=True)):
+        score = float(totals[number] / counts[number]) if counts[number] else None
+        name = name_rows([medoid])
+        if (known_as := source.id_of(medoid)) is not None:
+            name += f" ({show(str(known_as))})"
+        yield ClusterSummary(
+            number, size, percent(size / len(result.labels)), score, medoid, name, traits[number]
+        )
+
+
+def _on_silhouette(result: "Clustering") -> Iterator[str]:
+    if result.n_clusters < 2:
+        return
+    scored = np.count_nonzero(~np.isnan(result.silhouettes))
+    sample = f", estimated from a sample of {scored:,} rows" if result.is_silhouette_sampled else ""
+    verdict = next(words for least, words in VERDICTS if round(result.silhouette, 2) > least)
+    if result.sizes.max() >= 0.95 * result.sizes.sum():
+        verdict = "but one cluster holds nearly every row, so the others are outliers more than groups"
+    yield f"Mean silhouette {result.silhouette:.2f}{sample}: {verdict}."
+
+
+def _on_choice(result: "Clustering") -> Iterator[str]:
+    if (choice := result.choice) is None or np.isnan(choice.silhouettes).all():
+        return
+    first, last = choice.counts[[0, -1]]
+    sentence = f"Of {first} to {last} clusters, {choice.k} have the best silhouette"
+    if choice.rows < len(result.labels) - len(result.set_aside):
+        sentence += f" on a sample of {choice.rows:,} rows"
+    if first < choice.k == last < choice.rows - 1:
+        sentence += f"; a larger {argument('max_k')} may score higher"
+    yield f"{sentence}."
+    if not np.isnan(baseline := choice.shuffled[choice.k - first]):
+        is_clear = choice.silhouettes[choice.k - first] - baseline >= LEAST_LEAD_OVER_SHUFFLED
+        ending = "." if is_clear else ", so the clusters owe little to how the columns go together."
+        yield f"With each column shuffled, as many clusters score {baseline:.2f}{ending}"
+
+
+def _on_rows(result: "Clustering") -> Iterator[str]:
+    if result.sample_size:
+        yield f"The medoids come from samples of {result.sample_size:,} rows; every row was then assigned."
+    elif result.is_silhouette_sampled and result.method != "medoids":
+        yield "The medoids of large clusters come from a sample of their rows."
+    if len(result.set_aside):
+        yield f"Nearly empty, so set aside while the groups formed: {name_rows(result.set_aside)}."
+    loose = np.flatnonzero(result.labels < 0)
+    if len(loose) and result.method == "dbscan":
+        share = percent(len(loose) / len(result.labels))
+        yield f"Noise, with the label -1: {counted(len(loose), 'row')} ({share})."
+    elif len(loose):
+        yield f"Comparable with no cluster, and given the label -1: {name_rows(loose)}."

@@ -1,0 +1,103 @@
+"""The distances among the rows that form groups, each one checked before a method sees it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.threads import run_tasks
+from nearkin.learn.wording import argument, name_rows
+
+if TYPE_CHECKING:
+    from nearkin.search import Index
+
+Floats = NDArray[Any]
+Integers = NDArray[np.intp]
+CELLS_PER_BLOCK = 2_000_000
+# Read as integers, NaN, infinity and negative numbers are all at least this, so one pass finds them.
+INFINITY_BITS = np.float64(np.inf).view(np.uint64)
+
+
+@dataclass(frozen=True)
+class Distances:
+    """An index over some rows of the user's table, whose positions there are `rows`.
+
+    Distances come out as float64: finite, not negative, and 0 from a row to itself.
+    """
+
+    index: "Index"
+    rows: Integers
+    fill_distance: float | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def subset(self, positions: Integers) -> "Distances":
+        return replace(self, index=self.index.subset(positions), rows=self.rows[positions])
+
+    def matrix(self) -> Floats:
+        matrix = self.index.distances(dtype=np.float64)
+        np.fill_diagonal(matrix, 0)
+        return self._checked(matrix, self.rows, self.rows)
+
+    def condensed(self) -> Floats:
+        condensed = np.asarray(self.index.condensed(), np.float64)
+        if not self._are_usable(condensed):
+            start = 0
+            for position in range(len(self) - 1):
+                later = self.rows[position + 1 :]
+                self._checked(condensed[None, start : start + len(later)], self.rows[position:], later)
+                start += len(later)
+        return condensed
+
+    def blocks(self, positions: Integers | None = None) -> Iterator[tuple[Integers, Floats]]:
+        """Some rows of the matrix, or all, a few at a time. Each block overwrites the one before."""
+        positions = np.arange(len(self)) if positions is None else positions
+        buffer = np.empty((min(len(positions), max(24, CELLS_PER_BLOCK // len(self))), len(self)))
+        for first in range(0, len(positions), len(buffer)):
+            some = positions[first : first + len(buffer)]
+            block = self.index.distances(self.index.rows(some), dtype=np.float64, out=buffer[: len(some)])
+            block[np.arange(len(some)), some] = 0
+            yield some, self._checked(block, self.rows[some], self.rows)
+
+    def nearest_of(self, targets: Integers) -> tuple[Integers, Floats]:
+        """For every row, which of a few `targets` is nearest, and how far; or -1 and inf."""
+        few = self.index.subset(targets, min_overlap=0)
+        distances, choices = few.nearest(self.index.rows(slice(None)), k=1)
+        return choices[:, 0].astype(np.intp), distances[:, 0].astype(np.float64)
+
+    def _are_usable(self, values: Floats) -> bool:
+        bits = values.reshape(-1).view(np.uint64)
+        parts = [bits[i : i + CELLS_PER_BLOCK] for i in range(0, len(bits), CELLS_PER_BLOCK)]
+        return all(run_tasks(lambda part: part.max() < INFINITY_BITS, parts, self.index.n_jobs))
+
+    def _checked(self, block: Floats, rows: Integers, columns: Integers) -> Floats:
+        if self._are_usable(block):
+            return block
+        for row, values in zip(rows, block, strict=False):
+            if (is_missing := ~np.isfinite(values)).any():
+                if self.fill_distance is None:
+                    raise no_distance_error(self.index.metric, row, columns[is_missing])
+                values[is_missing] = self.fill_distance
+            if values.min() < 0:
+                raise ValueError(
+                    f'metric "{self.index.metric}" gives {name_rows([row, columns[values.argmin()]])} the '
+                    f"negative distance {values.min():g}; cluster with another, such as cosine or euclidean"
+                )
+        return block
+
+
+def no_distance_error(metric: str, row: int, others: Integers) -> ValueError:
+    return ValueError(
+        f"{name_rows([row])} has no {metric} distance to {name_rows(others)}: they share no column with "
+        "values, or the measure is undefined or infinite for them. Drop or fill in such rows, raise "
+        f"{argument('min_overlap')} to set more sparse rows aside, or give {argument('fill_distance')}, "
+        "the distance to assume for such pairs; 1 is the largest under gower"
+    )
+
+
+def draw(count: int, size: int, rng: np.random.Generator) -> Integers:
+    """`size` of `count` positions at random, in order; all of them if there are no more."""
+    return np.arange(count) if count <= size else np.sort(rng.choice(count, size, replace=False))

@@ -1,0 +1,73 @@
+"""What the estimators share: scikit-learn's rules for arrays, and tables passed through as they are."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from nearkin.columns.frames import is_table, library_of, read_columns
+from nearkin.columns.schema import SchemaLike
+from nearkin.inputs.bits import Bits
+from nearkin.search import Index
+
+
+class IndexEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose `fit` builds an `Index` from these parameters."""
+
+    metric: Any
+    schema: SchemaLike
+    min_overlap: float
+    metric_params: dict[str, Any] | None
+    n_jobs: int | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = not self._reads_columns()
+        tags.input_tags.allow_nan = (
+            self._reads_columns()
+            or str(self.metric).lower() == "nan_euclidean"
+            or (isinstance(self.metric_params, dict) and self.metric_params.get("missing") == "skip")
+        )
+        return tags
+
+    def _reads_columns(self) -> bool:
+        """Whether even a plain array is read as a table, whose cells may be text or gaps."""
+        return self.schema is not None or str(getattr(self.metric, "name", self.metric)).lower() == "gower"
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        if not reset:
+            check_is_fitted(self)
+        if is_table(X) and (reset or self.schema_ is not None or not library_of(X)):
+            # A table's columns are matched by name, in any order, by the index.
+            if reset:
+                names = list(read_columns(X, "X"))
+                self.__dict__.pop("feature_names_in_", None)
+                self.n_features_in_ = len(names)
+                if all(isinstance(name, str) for name in names):
+                    self.feature_names_in_ = np.array(names, object)
+            return X
+        if isinstance(X, Bits) or (not reset and self.schema_ is not None and not self._reads_columns()):
+            return X
+        if self._reads_columns() and isinstance(X, list | tuple):
+            X = np.array(X, object)  # so that the numbers beside text stay numbers
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=False if self._reads_columns() else "csr",
+            dtype=None if self._reads_columns() else "numeric",
+            ensure_all_finite=False,  # the index names the cell
+        )
+
+    def _build_index(self, X: Any) -> Index:
+        index = Index(
+            X,
+            self.metric,
+            schema=self.schema,
+            min_overlap=self.min_overlap,
+            n_jobs=self.n_jobs,
+            **(self.metric_params or {}),
+        )
+        self.effective_metric_, self.schema_ = index.metric, index.schema
+        return index

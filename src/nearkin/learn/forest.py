@@ -1,0 +1,54 @@
+"""Rows joined into groups, edge by edge (union-find)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.jit import jit
+
+Integers = NDArray[np.intp]
+
+
+class Forest:
+    """Groups of rows, each named by its first row.
+
+    Examples
+    --------
+    >>> forest = Forest(4)
+    >>> forest.join(np.array([3, 1]), np.array([1, 3])).tolist(), forest.roots().tolist()
+    ([True, False], [0, 1, 2, 1])
+    """
+
+    def __init__(self, count: int) -> None:
+        self.parents = np.arange(count)
+
+    def join(self, left: Integers, right: Integers) -> NDArray[np.bool_]:
+        """Join the ends of each edge in turn; tell which edges joined two groups."""
+        ends = self.join_roots(left, right)
+        return np.not_equal(ends[:, 0], ends[:, 1])
+
+    def join_roots(self, left: Integers, right: Integers) -> Integers:
+        """As `join`, but give the names, lower first, of the two groups that each edge met."""
+        ends = np.column_stack([left, right]).astype(np.intp, order="C", copy=False)
+        _join(self.parents, ends)
+        return ends
+
+    def roots(self) -> Integers:
+        while ((grandparents := self.parents[self.parents]) != self.parents).any():
+            self.parents = grandparents
+        return grandparents
+
+
+@jit
+def find_root(parents: Integers, row: int) -> int:
+    while parents[row] != row:
+        parents[row] = parents[parents[row]]
+        row = parents[row]
+    return row
+
+
+@jit
+def _join(parents: Integers, ends: Integers) -> None:
+    for edge in range(len(ends)):
+        one, other = find_root(parents, ends[edge, 0]), find_root(parents, ends[edge, 1])
+        ends[edge, 0], ends[edge, 1] = min(one, other), max(one, other)
+        parents[max(one, other)] = min(one, other)

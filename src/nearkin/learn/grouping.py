@@ -1,0 +1,156 @@
+"""Form groups from the rows that are full enough, by any method, and then place the other rows."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.learn.distances import Distances, draw
+from nearkin.learn.hierarchy import Merges, graft
+from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
+from nearkin.learn.silhouette import silhouettes
+from nearkin.learn.wording import argument, check_count, check_distance, counted, name_rows
+from nearkin.notices import announce
+
+if TYPE_CHECKING:
+    from nearkin.search import Index
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+ROWS_FOR_EPS = 2000
+
+
+def random_generator(random_state: Any) -> np.random.Generator:
+    """A generator from None, a seed, a generator or a `RandomState`."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(f"random_state must be a whole number of 0 or more, not {random_state!r}") from None
+
+
+@dataclass
+class Groups:
+    """A label for every row of the table, and whatever else the method learned on the way."""
+
+    labels: Integers
+    medoids: Integers | None = None
+    # Of the rows that formed the groups, where the matrix was at hand.
+    silhouettes: Floats | None = None
+    merges: Merges | None = None
+    sample_size: int | None = None
+    eps: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Grouping:
+    """An index's rows, split into those that form groups and those that are set aside as nearly empty.
+
+    Those look close to everything, so they would become medoids and bridge groups.
+    """
+
+    def __init__(self, index: "Index", fill_distance: float | None) -> None:
+        if index.measure and not index.measure.is_symmetric:
+            raise ValueError(
+                f'metric "{index.metric}" is not symmetric, so it cannot form groups; '
+                "use one that is, such as jensenshannon or jaccard"
+            )
+        if fill_distance is not None:
+            check_distance("fill_distance", fill_distance)
+        self.index, self.n_jobs = index, index.n_jobs
+        weights = index.known_weight()
+        typical = np.median(weights[weights > 0]) if weights.any() else 0
+        is_aside = weights < index.min_overlap * typical * (1 - 1e-12)
+        self.set_aside = np.flatnonzero(is_aside)
+        # Any overlap will do between rows that are full enough, and so their distances are symmetric.
+        self.everyone = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance)
+        self.formers = self.everyone.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.everyone
+
+    def check_count(self, name: str, k: int) -> None:
+        """Refuse more clusters than there are rows to form them."""
+        check_count(name, k)
+        if k > len(self.formers):
+            aside = " that are not nearly empty" if len(self.set_aside) else ""
+            raise ValueError(
+                f"{argument(name)} is {k}, but there are only {counted(len(self.formers), 'row')}{aside}; "
+                "ask for fewer clusters"
+            )
+
+    def cost(self, labels: Integers, medoids: Integers) -> float:
+        """The sum of the distances from rows to their own medoids."""
+        rows = np.flatnonzero(labels >= 0)
+        rows = rows[rows != medoids[labels[rows]]]
+        if not len(rows):
+            return 0.0
+        queries = self.index.rows(rows)
+        gaps = np.asarray(self.index.paired(queries, medoids[labels[rows]]), np.float64)
+        return float(np.where(np.isfinite(gaps), gaps, self.everyone.fill_distance or 0).sum())
+
+    def by_medoids(
+        self, k: int, rng: np.random.Generator, n_init: int | None, sample_size: int | None, *, score: bool
+    ) -> Groups:
+        """k-medoids. With `score`, silhouettes are taken from the matrix before it is let go."""
+        for name, count in {"n_init": n_init, "sample_size": sample_size}.items():
+            if count is not None:
+                check_count(name, count)
+        formers, scores = self.formers, None
+        if is_whole := len(formers) <= max(sample_size or MOST_MATRIX_ROWS, k):
+            matrix, sample_size = formers.matrix(), None
+            medoids = medoids_of_matrix(matrix, k, rng, n_init, self.n_jobs)
+        else:
+            if sample_size is not None and sample_size < k:
+                raise ValueError(f"{argument('sample_size')} is {sample_size}, too few for {k} medoids")
+            sample_size = sample_size or max(SAMPLE_ROWS, min(10 * k, MOST_MATRIX_ROWS), k)
+            medoids = medoids_of_samples(formers, k, sample_size, rng, n_init)
+        medoids = formers.rows[medoids]
+        labels, medoids = assign(self.everyone.nearest_of(medoids)[0], medoids)
+        if is_whole and score and (labels[formers.rows] >= 0).all():
+            scores = silhouettes([(np.arange(len(matrix)), matrix)], labels[formers.rows], self.n_jobs)[0]
+        if len(medoids) < k:
+            announce(f"the rows form only {counted(len(medoids), 'distinct group')}, not the {k} asked for")
+        return Groups(_announce_strays(labels), medoids, scores, sample_size=sample_size)
+
+    def by_cutting(self, merges: Merges, k: int) -> Groups:
+        """k groups from the hierarchy of the rows that form groups."""
+        hosts = self._hosts(self.formers.rows, np.inf)
+        labels = _announce_strays(self._spread(merges.cut(k), hosts))
+        return Groups(labels, merges=graft(merges, self.formers.rows, self.set_aside, hosts))
+
+    def by_density(self, eps: float | None, min_samples: int, rng: np.random.Generator) -> Groups:
+        from nearkin.learn.dbscan import dbscan, typical_eps
+
+        index, notes = self.formers.index, []
+        if eps is None:
+            eps = typical_eps(index, min_samples, draw(len(index), ROWS_FOR_EPS, rng))
+            notes.append(
+                f"The radius was set to {eps:.4g}, within which nine rows in ten have "
+                f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with {argument('eps')}."
+            )
+        labels, is_core = dbscan(index, eps, min_samples)
+        return Groups(
+            self._spread(labels, self._hosts(self.formers.rows[is_core], eps)), eps=eps, notes=notes
+        )
+
+    def _hosts(self, candidates: Integers, radius: float) -> Integers:
+        """For each row set aside, the nearest of `candidates` within `radius`, or -1."""
+        if not len(self.set_aside) or not len(candidates):
+            return np.full(len(self.set_aside), -1)
+        distances, nearest = self.index.subset(candidates).nearest(self.index.rows(self.set_aside), k=1)
+        return np.where((nearest >= 0) & (distances <= radius), candidates[nearest], -1)[:, 0]
+
+    def _spread(self, formed: Integers, hosts: Integers) -> Integers:
+        labels = np.full(len(self.index), -1)
+        labels[self.formers.rows] = formed
+        labels[self.set_aside] = np.where(hosts >= 0, labels[hosts], -1)
+        return labels
+
+
+def _announce_strays(labels: Integers) -> Integers:
+    if len(strays := np.flatnonzero(labels < 0)):
+        announce(
+            f"no cluster can be compared with {name_rows(strays)}, so the label is -1; "
+            "fill in or drop such rows"
+        )
+    return labels

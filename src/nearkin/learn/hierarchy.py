@@ -1,0 +1,107 @@
+"""Hierarchical clustering. A hierarchy is kept as its merges: two rows, one of each group, and a height."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.memory import require_memory
+from nearkin.jit import jit
+from nearkin.learn.distances import Distances, no_distance_error
+from nearkin.learn.forest import Forest
+from nearkin.learn.spanning_tree import spanning_tree
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+LINKAGES = ("single", "complete", "average", "ward")
+# Ward's method needs the Euclidean distance between the rows, or between transforms of them.
+EUCLIDEAN_METRICS = ("euclidean", "seuclidean", "mahalanobis", "rms", "chord", "hellinger", "aitchison")
+MOST_ROWS_FOR_SINGLE_MATRIX = 1500
+
+
+class Merges(NamedTuple):
+    """In the order in which they happen."""
+
+    left: Integers
+    right: Integers
+    heights: Floats
+
+    def cut(self, k: int) -> Integers:
+        """Labels for exactly k groups, even where heights tie, numbered by first row."""
+        count = len(self.left) + 1
+        forest = Forest(count)
+        forest.join(self.left[: count - k], self.right[: count - k])
+        return np.unique(forest.roots(), return_inverse=True)[1]
+
+    def linkage(self) -> Floats:
+        """SciPy's form: the two nodes, the height, and the number of rows."""
+        count = len(self.left) + 1
+        linkage = np.empty((count - 1, 4))
+        _number_nodes(Forest(count).join_roots(self.left, self.right), np.arange(count), linkage)
+        linkage[:, 2] = self.heights
+        return linkage
+
+
+def merge(distances: Distances, method: str) -> Merges:
+    """The hierarchy of the rows under one of `LINKAGES`."""
+    if len(distances) == 1:
+        return Merges(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
+    if method == "single" and len(distances) > MOST_ROWS_FOR_SINGLE_MATRIX:
+        return _merge_without_matrix(distances)
+    from scipy.cluster.hierarchy import linkage
+
+    require_memory(
+        8 * len(distances) ** 2,  # the condensed distances, and SciPy's working copy
+        f"{method} linkage of {len(distances):,} rows",
+        'use the method "medoids", "single" or "dbscan", which need no matrix, or cluster a sample',
+    )
+    tree = linkage(distances.condensed(), method)
+    pairs = tree[:, :2].astype(np.intp).tolist()
+    row_in = list(range(len(distances)))
+    for left, _ in pairs:
+        row_in.append(row_in[left])
+    ends = np.array(row_in)[pairs]
+    return Merges(ends[:, 0], ends[:, 1], tree[:, 2])
+
+
+def _merge_without_matrix(distances: Distances) -> Merges:
+    """Single linkage needs only each group's nearest row, so a pair with no distance is passed over."""
+    left, right, heights = spanning_tree(distances.index)
+    if len(heights) and heights.min() < 0:
+        next(distances.blocks(left[[heights.argmin()]]))  # raises, naming the pair
+    if len(heights) < len(distances) - 1:
+        forest = Forest(len(distances))
+        forest.join(left, right)
+        apart = np.unique(forest.roots())[1:]
+        if distances.fill_distance is None:
+            raise no_distance_error(distances.index.metric, distances.rows[0], distances.rows[apart])
+        left, right = np.append(left, apart), np.append(right, np.zeros_like(apart))
+        heights = np.append(heights, np.full(len(apart), distances.fill_distance))
+    order = np.argsort(heights, kind="stable")
+    return Merges(left[order], right[order], heights[order])
+
+
+def graft(merges: Merges, rows: Integers, others: Integers, hosts: Integers) -> Merges:
+    """The hierarchy of `rows`, renumbered as they are, with each of `others` joined to its host at height 0.
+
+    Every cut then gives such a row its host's label. Those whose host is -1 join last of all.
+    """
+    early, late = others[hosts >= 0], others[hosts < 0]
+    return Merges(
+        np.concatenate([early, rows[merges.left], late]),
+        np.concatenate([hosts[hosts >= 0], rows[merges.right], np.full(len(late), rows[0])]),
+        np.concatenate(
+            [np.zeros(len(early)), merges.heights, np.full(len(late), merges.heights.max(initial=0))]
+        ),
+    )
+
+
+@jit
+def _number_nodes(groups: Integers, nodes: Integers, linkage: Floats) -> None:
+    count = len(nodes)
+    for step in range(count - 1):
+        one, other = nodes[groups[step, 0]], nodes[groups[step, 1]]
+        linkage[step, 0], linkage[step, 1], linkage[step, 3] = min(one, other), max(one, other), 0
+        for node in (one, other):
+            linkage[step, 3] += 1 if node < count else linkage[node - count, 3]
+        nodes[groups[step, 0]] = count + step

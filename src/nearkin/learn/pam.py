@@ -1,0 +1,146 @@
+"""FasterPAM (Schubert and Rousseeuw, 2021): swap medoids eagerly, judging all k removals at once.
+
+One change from the paper: a batch of candidates is screened together. The matrix is symmetric, so
+their distances to a row lie side by side, and the loop vectorises. Those that promise a gain are
+then judged again one by one, best first, and swapped in at once if they still do.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.engine.threads import stop_if_cancelled
+from nearkin.jit import jit
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+LARGEST_BATCH = 512
+# After this many promising candidates in a row have failed, the screening is out of date.
+MOST_FAILURES = 4
+# A gain below this share of the cost is rounding, and taking it could make swaps go in circles.
+LEAST_GAIN = 1e-11
+
+
+def spread_out_start(matrix: Floats, k: int, rng: np.random.Generator) -> Integers:
+    """k different rows, each drawn in proportion to its distance from those before it."""
+    medoids = np.empty(k, np.intp)
+    _draw(matrix, rng.random(k), medoids, np.full(len(matrix), np.inf))
+    return medoids
+
+
+def faster_pam(matrix: Floats, start: Integers) -> tuple[Integers, float]:
+    """Medoids that no single swap improves, and their cost, for a symmetric matrix with a zero diagonal."""
+    count, medoids = len(matrix), start.copy()
+    batch = min(LARGEST_BATCH, max(64, count // 4))
+    # Each row's nearest and second nearest medoid, and its distances to them.
+    owners, gaps = np.zeros((2, count), np.intp), np.full((2, count), np.inf)
+    _replace(matrix, medoids, 0, medoids[0], owners, gaps)
+    changes = np.empty((len(medoids) + 1, batch))
+    first = unimproved = 0
+    while unimproved < count:
+        stop_if_cancelled()
+        width = min(batch, count - first)
+        has_swapped = _improve(matrix, first, width, medoids, owners, gaps, changes)
+        unimproved = 0 if has_swapped else unimproved + width
+        first = (first + width) % count
+    return medoids, float(gaps[0].sum())
+
+
+@jit
+def _draw(matrix: Floats, draws: Floats, medoids: Integers, gaps: Floats) -> None:
+    row = int(draws[0] * len(matrix))
+    for slot in range(len(medoids)):
+        medoids[slot] = row
+        gaps[row] = -1.0  # marks a medoid
+        total = 0.0
+        for other in range(len(matrix)):
+            gaps[other] = min(gaps[other], matrix[row, other])
+            total += max(gaps[other], 0.0)
+        remaining = total * draws[(slot + 1) % len(draws)]
+        for other in range(len(matrix)):
+            if gaps[other] >= 0:
+                row = other
+                remaining -= gaps[other]
+                if remaining < 0:
+                    break
+
+
+@jit
+def _screen(matrix: Floats, first: int, width: int, owners: Integers, gaps: Floats, changes: Floats) -> None:
+    """Per candidate: what losing each medoid would cost, and (last row) what adding the candidate changes."""
+    changes.fill(0.0)
+    shared = changes[-1]
+    for row in range(len(matrix)):
+        distances, own = matrix[row, first : first + width], changes[owners[0, row]]
+        nearest, second = gaps[0, row], gaps[1, row]
+        for j in range(width):
+            closer = distances[j] if distances[j] < nearest else nearest
+            fallback = distances[j] if distances[j] < second else second
+            shared[j] += closer - nearest
+            own[j] += fallback - closer
+
+
+@jit
+def _improve(
+    matrix: Floats, first: int, width: int, medoids: Integers, owners: Integers, gaps: Floats, changes: Floats
+) -> bool:
+    """Make the swaps that `width` candidates from row `first` offer; tell whether there was one."""
+    _screen(matrix, first, width, owners, gaps, changes)
+    k, cost = len(medoids), 0.0
+    for row in range(len(matrix)):
+        cost += gaps[0, row]
+    promised, losses = changes[0], np.empty(k)
+    for slot in range(1, k):
+        for j in range(width):
+            promised[j] = min(promised[j], changes[slot, j])
+    for j in range(width):
+        promised[j] += changes[k, j]
+
+    has_swapped, failures = False, 0
+    while failures < MOST_FAILURES:
+        best = _least(promised[:width])
+        if promised[best] >= -LEAST_GAIN * cost:
+            break
+        promised[best] = 0.0
+        candidate, shared = first + best, 0.0
+        losses.fill(0.0)
+        for row in range(len(matrix)):
+            closer = min(matrix[candidate, row], gaps[0, row])
+            shared += closer - gaps[0, row]
+            losses[owners[0, row]] += min(matrix[candidate, row], gaps[1, row]) - closer
+        slot = _least(losses)
+        if shared + losses[slot] < -LEAST_GAIN * cost:
+            _replace(matrix, medoids, slot, candidate, owners, gaps)
+            has_swapped, failures = True, 0
+        else:
+            failures += 1
+    return has_swapped
+
+
+@jit
+def _least(values: Floats) -> int:
+    """As `argmin`, which takes Numba much longer to compile."""
+    best = 0
+    for position in range(len(values)):
+        if values[position] < values[best]:
+            best = position
+    return best
+
+
+@jit
+def _replace(
+    matrix: Floats, medoids: Integers, slot: int, candidate: int, owners: Integers, gaps: Floats
+) -> None:
+    """Put `candidate` in `slot`. Only rows that relied on the old medoid look at all the others."""
+    medoids[slot] = candidate
+    for row in range(len(matrix)):
+        first, last = slot, slot + 1
+        if owners[0, row] == slot or owners[1, row] == slot:
+            first, last = 0, len(medoids)
+            gaps[0, row] = gaps[1, row] = np.inf
+        for other in range(first, last):
+            distance = matrix[medoids[other], row]
+            if distance < gaps[0, row]:
+                owners[1, row], gaps[1, row] = owners[0, row], gaps[0, row]
+                owners[0, row], gaps[0, row] = other, distance
+            elif distance < gaps[1, row]:
+                owners[1, row], gaps[1, row] = other, distance

@@ -1,0 +1,87 @@
+"""Choose what each picture of a clustering shows."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.columns.wording import listing, quote
+from nearkin.learn.distances import draw
+from nearkin.learn.grouping import Grouping
+from nearkin.learn.source import Source
+from nearkin.learn.wording import row_number
+from nearkin.report import cluster_plots
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from nearkin.learn.result import Clustering
+
+MOST_ROWS = 1200
+CAPTIONS = {
+    "map": "Each dot is a row, placed so that rows alike lie close. Two axes cannot show everything: "
+    "clusters that overlap here may still be apart.",
+    "silhouettes": "A row scores near 1 if it is much closer to its own cluster than to the next, near 0 if "
+    "it lies between two, and below 0 if another would suit it better.",
+    "matrix": "The distance between each two rows. Distinct clusters are dark squares along the diagonal.",
+    "dendrogram": "Groups merge from left to right. A long branch is a group that stands well apart.",
+    "choice": "Shuffling each column keeps its values, but not what the columns have to do with each other. "
+    "Only the lead of the data over the shuffled data is evidence of that.",
+}
+
+
+class Pictures:
+    """The pictures of one result. Those of a matrix share one sample of the rows."""
+
+    def __init__(self, result: "Clustering", source: Source, grouping: Grouping, seed: int) -> None:
+        self.result, self.source, self.grouping, self.seed = result, source, grouping, seed
+        has_pairs = len(grouping.formers) > 1
+        is_possible = {
+            "map": has_pairs,
+            "silhouettes": result.n_clusters > 1,
+            "matrix": has_pairs,
+            "dendrogram": has_pairs and result.linkage is not None,
+            "choice": result.choice is not None,
+        }
+        self.captions = {kind: caption for kind, caption in CAPTIONS.items() if is_possible[kind]}
+
+    def draw(self, kind: str, axes: Any = None) -> "Figure":
+        if kind not in self.captions:
+            raise ValueError(
+                f"this result has no picture {quote(kind)}; it has {listing(self.captions) or 'none'}"
+            )
+        result = self.result
+        if kind == "dendrogram" and result.linkage is not None:
+            return cluster_plots.dendrogram(result.linkage, result.labels, self._name, axes=axes)
+        if kind == "choice" and (choice := result.choice):
+            return cluster_plots.choice_curve(
+                choice.counts, choice.silhouettes, choice.shuffled, choice.k, axes=axes
+            )
+        if kind == "silhouettes":
+            title = "Silhouettes of a sample" if result.is_silhouette_sampled else "Silhouettes"
+            return cluster_plots.silhouette_profile(result.silhouettes, result.labels, title=title, axes=axes)
+        rows, matrix = self._sample
+        which = (
+            f"{len(rows):,} of {len(result.labels):,} rows" if len(rows) < len(result.labels) else "the rows"
+        )
+        if kind == "map":
+            medoids = np.flatnonzero(np.isin(rows, result.medoids))
+            return cluster_plots.cluster_map(
+                matrix, result.labels[rows], medoids, title=f"Map of {which}", axes=axes
+            )
+        names, title = [self._name(row) for row in rows], f"Distances between {which}"
+        return cluster_plots.cluster_heat_map(matrix, result.labels[rows], names, title=title, axes=axes)
+
+    def _name(self, row: int) -> Any:
+        return row_number(row) if (name := self.source.id_of(row)) is None else name
+
+    @cached_property
+    def _sample(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """Random rows and the medoids of the largest clusters, and the distances between them."""
+        formers, result = self.grouping.formers.rows, self.result
+        rows = result.medoids[np.argsort(-result.sizes, kind="stable")[: cluster_plots.MOST_NAMED_CLUSTERS]]
+        others = np.setdiff1d(formers, rows, assume_unique=True)
+        rng = np.random.default_rng(self.seed)
+        rows = np.union1d(rows, others[draw(len(others), MOST_ROWS - len(rows), rng)])
+        return rows, self.grouping.everyone.subset(rows).matrix()

@@ -1,0 +1,160 @@
+"""The result of `cluster`."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.learn.choice import Choice
+from nearkin.learn.distances import draw
+from nearkin.learn.grouping import Grouping, Groups
+from nearkin.learn.silhouette import silhouettes
+from nearkin.learn.source import Source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from nearkin.learn.description import Description
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+MOST_EXACT_ROWS = 100_000
+SAMPLE_ROWS = 2000
+
+
+class Clustering:
+    """Groups of rows, and the means to judge, describe and draw them. Scores are computed on first use.
+
+    Attributes
+    ----------
+    labels : array
+        Each row's cluster, from 0; -1 for DBSCAN's noise, and for a row that no cluster can be compared with.
+    sizes : array
+        The number of rows in each of the `n_clusters` clusters.
+    set_aside : array
+        The nearly empty rows, which were assigned only after the groups had formed.
+    sample_size : int or None
+        The rows in each sample, if k-medoids chose its medoids from samples.
+    choice : Choice or None
+        The silhouette curves, if k was chosen by them.
+    eps : float or None
+        DBSCAN's radius.
+    method, metric, schema, index
+        What was done, and the `Index` that it was done on.
+    """
+
+    def __init__(
+        self,
+        method: str,
+        source: Source,
+        grouping: Grouping,
+        groups: Groups,
+        choice: Choice | None,
+        rng: np.random.Generator,
+    ) -> None:
+        self.method, self.choice, self.index = method, choice, grouping.index
+        self.metric, self.schema = self.index.metric, self.index.schema
+        self.labels, self.set_aside = groups.labels, grouping.set_aside
+        self.sample_size, self.eps = groups.sample_size, groups.eps
+        self.sizes = np.bincount(self.labels[self.labels >= 0])
+        self.n_clusters = len(self.sizes)
+        self._source, self._grouping, self._groups = source, grouping, groups
+        self._seed = int(rng.integers(2**31))
+        # The rows that formed the clusters. Only they are scored and drawn.
+        self._members = grouping.formers.rows[self.labels[grouping.formers.rows] >= 0]
+
+    def __repr__(self) -> str:
+        from nearkin.learn.description import headline
+
+        return f"<Clustering: {headline(self)}>"
+
+    @cached_property
+    def linkage(self) -> Floats | None:
+        """The hierarchy of all rows in SciPy's form, or None for "medoids" and "dbscan"."""
+        return None if self._groups.merges is None else self._groups.merges.linkage()
+
+    @cached_property
+    def medoids(self) -> Integers:
+        """For each cluster, the row with the least total distance to its other rows."""
+        if self._groups.medoids is not None:
+            return self._groups.medoids
+        labels, rng = self.labels[self._members], np.random.default_rng(self._seed)
+        if self.is_silhouette_sampled:
+            totals = np.full(len(labels), np.inf)
+            for positions in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
+                some = positions[draw(len(positions), SAMPLE_ROWS, rng)]
+                totals[some] = self._grouping.everyone.subset(self._members[some]).matrix().sum(axis=1)
+        else:
+            totals = self._scores[1]
+        order = np.argsort(totals, kind="stable")
+        return self._members[order[np.unique(labels[order], return_index=True)[1]]]
+
+    @cached_property
+    def cost(self) -> float:
+        """The sum of the distances from rows to their clusters' medoids."""
+        return self._grouping.cost(self.labels, self.medoids)
+
+    @property
+    def is_silhouette_sampled(self) -> bool:
+        """Whether only a sample of the rows is scored, each against all rows."""
+        return self._groups.silhouettes is None and len(self._members) > MOST_EXACT_ROWS
+
+    @cached_property
+    def silhouettes(self) -> Floats:
+        """Each row's silhouette; NaN for rows that are set aside, in no cluster or not in the sample."""
+        scores = np.full(len(self.labels), np.nan)
+        known = self._groups.silhouettes
+        if self.n_clusters > 1:
+            scores[self._members] = self._scores[0] if known is None else known
+        return scores
+
+    @property
+    def silhouette(self) -> float:
+        """The mean of `silhouettes`: near 1 for distinct clusters, 0 for vague ones; NaN for only one."""
+        return float(np.nanmean(self.silhouettes)) if self.n_clusters > 1 else np.nan
+
+    @cached_property
+    def _scores(self) -> tuple[Floats, Floats]:
+        if not len(self._members):
+            return np.empty(0), np.empty(0)
+        distances, sample = self._grouping.everyone.subset(self._members), None
+        if self.is_silhouette_sampled:
+            sample = draw(len(distances), SAMPLE_ROWS, np.random.default_rng(self._seed))
+        return silhouettes(distances.blocks(sample), self.labels[self._members], self.index.n_jobs)
+
+    def describe(self) -> "Description":
+        """Each cluster's size, medoid and telling values, in plain words."""
+        return self._description
+
+    @cached_property
+    def _description(self) -> "Description":
+        from nearkin.learn.description import describe
+
+        return describe(self, self._source, self._groups.notes)
+
+    def plot(self, kind: str = "map", *, axes: Any = None) -> "Figure":
+        """Draw "map", "silhouettes", "matrix", "dendrogram" or "choice"; needs the `plot` extra.
+
+        The result is a Matplotlib figure: save it with `savefig`, or pass `axes` to draw into your own.
+        """
+        from nearkin.learn.pictures import Pictures
+
+        return Pictures(self, self._source, self._grouping, self._seed).draw(kind, axes)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str = "Clusters",
+        inputs: Iterable[str | os.PathLike[str]] = (),
+    ) -> None:
+        """Write one self-contained HTML page, never over one of `inputs`; needs the `plot` extra."""
+        from nearkin.learn.pictures import Pictures
+        from nearkin.report.page import write_page
+
+        pictures = Pictures(self, self._source, self._grouping, self._seed)
+        figures = [(pictures.draw(kind), caption) for kind, caption in pictures.captions.items()]
+        write_page(path, title, self.describe(), figures, self.schema, inputs=inputs)

@@ -1,0 +1,67 @@
+"""How a query's neighbours are weighed, and what they then predict."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.learn.wording import name_rows
+
+if TYPE_CHECKING:
+    from nearkin.search import Neighbors
+
+Floats = NDArray[np.float64]
+Weights = str | Callable[[Floats], Floats] | None
+
+
+def check_weights(weights: Weights) -> None:
+    if not callable(weights) and weights not in (None, "uniform", "distance"):
+        raise ValueError(f'weights={weights!r}: pass "uniform", "distance" or a function of the distances')
+
+
+def require_neighbors(neighbors: "Neighbors", first: int = 0) -> None:
+    """Refuse queries that found no neighbour. `first` is the position of the first query."""
+    if len(lonely := np.flatnonzero(neighbors.indices[:, 0] < 0)):
+        raise ValueError(
+            f"no training row can be compared with {name_rows(first + lonely)} of the queries; "
+            "fill in or drop such rows, or lower min_overlap"
+        )
+
+
+def vote_shares(neighbors: "Neighbors", weights: Weights) -> Floats:
+    """Each neighbour's say, which sums to 1 for each query that has a neighbour and to 0 for the others."""
+    distances, is_found = neighbors.distances.astype(np.float64, copy=False), neighbors.indices >= 0
+    if weights == "distance":
+        if (distances < 0).any():
+            raise ValueError('weights="distance" needs a measure without negative distances; use "uniform"')
+        # Relative to the nearest, so that nothing overflows; rows at distance 0 outvote all others.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            says = np.where(distances == 0, 1.0, distances[:, :1] / distances)
+    else:
+        says = weights(distances) if callable(weights) else np.ones(distances.shape)
+    says = np.where(is_found, says, 0)
+    totals = says.sum(axis=1, keepdims=True)
+    totals[~is_found[:, 0]] = 1
+    if not (np.isfinite(totals) & (totals > 0)).all() or (says < 0).any():
+        raise ValueError("weights must give finite numbers, none negative and not all 0, for each query")
+    return np.asarray(says / totals)
+
+
+def class_shares(votes: NDArray[np.intp], shares: Floats, class_count: int) -> Floats:
+    """For each query and class, the total share of the neighbours that vote for it."""
+    cells = votes + class_count * np.arange(len(votes))[:, None]
+    totals = np.bincount(cells.ravel(), shares.ravel(), len(votes) * class_count)
+    return np.minimum(totals, 1.0).reshape(len(votes), class_count)
+
+
+def winners(votes: NDArray[np.intp], shares: Floats, class_count: int) -> tuple[NDArray[np.intp], Floats]:
+    """The first largest of each query's `class_shares`, and that share, without holding them all."""
+    classes, best = np.empty(len(votes), np.intp), np.empty(len(votes))
+    step = max(1, 500_000 // class_count)
+    for first in range(0, len(votes), step):
+        some = slice(first, first + step)
+        totals = class_shares(votes[some], shares[some], class_count)
+        classes[some] = totals.argmax(axis=1)
+        best[some] = totals[np.arange(len(totals)), classes[some]]
+    return classes, best

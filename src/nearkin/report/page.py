@@ -1,0 +1,59 @@
+"""The report of a clustering: one HTML page that needs no other file and runs no script."""
+
+import os
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from nearkin.columns.schema import Schema
+from nearkin.columns.wording import printable
+from nearkin.files.atomic import atomic_path, check_output
+from nearkin.report.figures import colour, png_bytes, require_plot_extra
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_CLUSTERS = 50
+
+
+def check_page(path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+    """Refuse, before the long work, a page that could not be written."""
+    require_plot_extra("matplotlib", "jinja2")
+    if not str(path).lower().endswith((".html", ".htm")):
+        raise ValueError(f'a report is a web page, so end the name "{path}" in .html')
+    check_output(path, inputs=inputs)
+
+
+def write_page(
+    path: str | os.PathLike[str],
+    title: str,
+    description: Any,
+    figures: Sequence[tuple["Figure", str]],
+    schema: Schema | None,
+    *,
+    inputs: Iterable[str | os.PathLike[str]] = (),
+) -> None:
+    """`description` has `summary`, `clusters` and `notes`; each figure comes with its caption."""
+    check_page(path)
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, finalize=printable, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string((files(__package__) / "page.html").read_text(encoding="utf-8"))
+    pictures = [
+        (b64encode(png_bytes(figure, dpi=170)).decode(), figure.axes[0].get_title("left"), caption)
+        for figure, caption in figures
+    ]
+    largest = sorted(description.clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS]
+    page = template.render(
+        title=title,
+        description=description,
+        clusters=sorted(largest),
+        pictures=pictures,
+        schema=schema,
+        colour=colour,
+    )
+    with atomic_path(path, inputs=inputs) as temporary:
+        temporary.write_text(page, encoding="utf-8")

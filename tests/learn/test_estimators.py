@@ -1,0 +1,124 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from plain_gower import gower_to
+from sklearn import neighbors
+from sklearn.cluster import DBSCAN, SpectralClustering
+from sklearn.manifold import TSNE
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import nearkin as nk
+
+RNG = np.random.default_rng(0)
+POINTS, QUERIES, CLASSES = RNG.normal(size=(200, 4)), RNG.normal(size=(50, 4)), RNG.choice([*"cab"], 200)
+
+
+@pytest.mark.parametrize(
+    "name", ["KNeighborsClassifier", "KNeighborsRegressor", "KNeighborsTransformer", "KMedoids"]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks(name):
+    results = check_estimator(getattr(nk, name)(), on_fail=None)
+    assert len(results) > 40
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance", lambda distances: np.exp(-distances)])
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+def test_predictions_are_scikit_learns(metric, weights):
+    queries, options = np.vstack([QUERIES, POINTS[:5]]), {"metric": metric, "weights": weights}
+    ours = nk.KNeighborsClassifier(4, **options).fit(POINTS, CLASSES)
+    theirs = neighbors.KNeighborsClassifier(4, **options).fit(POINTS, CLASSES)
+    np.testing.assert_allclose(ours.predict_proba(queries), theirs.predict_proba(queries), atol=1e-12)
+    np.testing.assert_array_equal(ours.predict(queries), theirs.predict(queries))
+    np.testing.assert_array_equal(ours.predict(None), theirs.predict(None))
+    for targets in (POINTS[:, 0] ** 2, POINTS[:, :2] ** 2):
+        expected = neighbors.KNeighborsRegressor(4, **options).fit(POINTS, targets).predict(queries)
+        np.testing.assert_allclose(
+            nk.KNeighborsRegressor(4, **options).fit(POINTS, targets).predict(queries), expected
+        )
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])
+def test_tables_are_scaled_by_the_training_rows_alone(three_groups, convert):
+    table = three_groups[0].dropna()
+    train, test, targets = table[:90], table[90:].assign(mass=lambda t: 3 * t.mass), np.arange(90.0) ** 2
+    expected = targets[np.argsort(gower_to(train, test), axis=1)[:, :5]].mean(axis=1)
+    model = nk.KNeighborsRegressor().fit(convert(train), targets)
+    np.testing.assert_allclose(model.predict(convert(test[test.columns[::-1]])), expected)
+    assert model.feature_names_in_.tolist() == table.columns.tolist()
+
+
+@pytest.mark.parametrize(
+    "form", [list, np.array, pd.Series, pd.Categorical, pl.Series, lambda y: pd.Series(y, dtype="category")]
+)
+def test_labels_come_in_any_container(form):
+    model = nk.KNeighborsClassifier(1).fit(POINTS, form(CLASSES.tolist()))
+    assert model.classes_.tolist() == ["a", "b", "c"]
+    assert model.predict(POINTS).tolist() == CLASSES.tolist()
+
+
+def test_grid_search_over_a_pipeline_on_a_raw_table(penguins):
+    table = penguins.to_pandas()
+    grid = {"model__n_neighbors": [1, 7], "model__weights": ["uniform", "distance"]}
+    search = GridSearchCV(Pipeline([("model", nk.KNeighborsClassifier())]), grid, cv=3, error_score="raise")
+    assert search.fit(table.drop(columns="species"), table.species).best_score_ > 0.97
+
+
+def test_missing_neighbours_are_skipped_and_a_query_with_none_is_named():
+    table = {"a": [1.0, 2, None, None, None], "b": [None, None, 1.0, 2, 4]}
+    model = nk.KNeighborsRegressor(3).fit(table, [10, 20, 500, 500, 500])
+    assert model.predict({"a": 1.0}).tolist() == [15]
+    with pytest.raises(ValueError, match="row 1 of the queries"):
+        model.predict({"a": [1.0, None], "b": [None, None]})
+
+
+@pytest.mark.parametrize(
+    "y", [["a", None, "b"], ["a", np.nan, "b"], pd.Series(["a", None, "b"]), [1, np.nan, 2]]
+)
+def test_a_missing_label_is_named(y):
+    with pytest.raises(ValueError, match="row 1"):
+        nk.KNeighborsClassifier(1).fit(POINTS[:3], y)
+
+
+@pytest.mark.parametrize("mode", ["distance", "connectivity"])
+def test_graph_is_scikit_learns(mode):
+    ours = nk.KNeighborsTransformer(3, mode=mode)
+    theirs = neighbors.KNeighborsTransformer(n_neighbors=3, mode=mode)
+    for call in (lambda model: model.fit_transform(POINTS), lambda model: model.transform(QUERIES)):
+        graph, expected = call(ours), call(theirs)
+        np.testing.assert_array_equal(graph.indices, expected.indices)
+        np.testing.assert_allclose(graph.data, expected.data, atol=1e-12)
+
+
+def test_each_of_many_copies_is_its_own_neighbour():
+    graph = nk.KNeighborsTransformer(2).fit_transform(np.zeros((9, 2)))
+    assert graph.nnz == 27
+    assert graph.indices[::3].tolist() == list(range(9))
+
+
+@pytest.mark.filterwarnings(
+    "error::sklearn.exceptions.EfficiencyWarning", "ignore:Graph is not fully connected"
+)
+def test_graph_feeds_scikit_learn(three_groups):
+    table, groups = three_groups
+    spectral = SpectralClustering(3, affinity="precomputed_nearest_neighbors", n_neighbors=10, random_state=0)
+    for method in (DBSCAN(0.1, metric="precomputed"), spectral):
+        labels = make_pipeline(nk.KNeighborsTransformer(20), method).fit_predict(table)
+        assert adjusted_rand_score(labels, groups) == 1
+    tsne = TSNE(metric="precomputed", init="random", perplexity=5, max_iter=300, random_state=0)
+    points = make_pipeline(nk.KNeighborsTransformer(20), tsne).fit_transform(table)
+    assert np.mean(nk.KNeighborsClassifier(1).fit(points, groups).predict(None) == groups) > 0.95
+
+
+def test_kmedoids_is_cluster_as_an_estimator(penguins):
+    model, found = nk.KMedoids(4).fit(penguins), nk.cluster(penguins, 4)
+    np.testing.assert_array_equal(model.labels_, found.labels)
+    np.testing.assert_array_equal(model.predict(penguins), found.labels)
+    np.testing.assert_array_equal(model.transform(penguins).argmin(axis=1), found.labels)
+    assert model.inertia_ == pytest.approx(found.cost) == -model.score(penguins)
+    assert model.cluster_centers_.equals(penguins[found.medoids])
