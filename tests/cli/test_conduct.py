@@ -34,7 +34,8 @@ PROGRAM = [sys.executable, "-m", "nearkin"]
         ("nearest penguins.csv --metric euclidean", "--ignore species"),
         ("nearest penguins.csv --metric gowr", "gower"),
         ("nearest penguins.csv --param q=1", "q"),
-        ("nearest penguins.csv --min-overlap 2", "overlap"),
+        ("nearest penguins.csv --min-overlap 2", "--min-overlap 2"),
+        ("nearest penguins.csv --metric l1 --ignore species --ignore island --ignore sex", "--missing skip"),
         ("nearest penguins.csv --schema absent.toml", "absent.toml"),
         ("nearest penguins.csv -o out.doc", ".parquet"),
         ("nearest penguins.csv -o absent/out.csv", "does not exist"),
@@ -115,10 +116,10 @@ def test_standard_input_and_a_reader_that_stops(nearkin):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_an_interrupted_run_leaves_the_earlier_file(nearkin, tmp_path):
-    np.save("big.npy", np.random.default_rng(0).random((60_000, 100)))
+    np.save("big.npy", np.random.default_rng(0).random((4000, 3)))
     Path("out.csv").write_text("earlier")
     with subprocess.Popen(
-        [*PROGRAM, "nearest", "big.npy", "-o", "out.csv"],
+        [*PROGRAM, "matrix", "big.npy", "-o", "out.csv"],
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
     ) as run:

@@ -45,6 +45,9 @@ def test_transposed_it_compares_columns(nearkin):
     numbers = numbers.drop(pl.selectors.string())
     assert table["row"].to_list() == table.columns[1:] == numbers.columns
     np.testing.assert_allclose(table.drop("row").to_numpy(), np.corrcoef(numbers.to_numpy().T))
+    table = nearkin(f"matrix penguins.csv --transpose --metric pearson --missing skip {MEASUREMENTS}").table
+    expected = 1 - nk.load_penguins().drop(pl.selectors.string()).to_pandas().corr()
+    np.testing.assert_allclose(table.drop("row").to_numpy(), expected, atol=1e-14)
     assert '"species"' in nearkin("matrix full.csv --transpose").err
 
 

@@ -1,6 +1,7 @@
 """Show a query with its neighbours, or one pair of rows column by column."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -66,36 +67,52 @@ def show_neighbours(
     screen, records = console(), [query, *neighbours]
     shown = _most_telling(names, neighbours)
     fields = [id_column, *shown] if id_column and id_column not in shown else shown
-    lines = [
-        [text("", "dim"), text("distance ", "dim"), *(text(name, width=WIDEST_CELL) + " " for name in fields)]
-    ]
-    lines += [_line(record, fields) for record in records]
-    if grid_width(lines) <= screen.width:
-        is_number = [any(type(r.cells.get(name)) in (int, float) for r in records) for name in fields]
-        screen.print(
-            grid(lines[0], lines[1:], right=[1, *(2 + at for at, yes in enumerate(is_number) if yes)])
-        )
+    headers = ["", "distance", *fields]
+    body = [_line(record, fields) for record in records]
+    is_number = [any(type(record.cells.get(name)) in (int, float) for record in records) for name in fields]
+    right = [1, *(2 + at for at, yes in enumerate(is_number) if yes)]
+    # Each cell ends in the place for its mark, so each header does too.
+    roomy = [text(header, width=WIDEST_CELL) + " " for header in headers]
+    tight = [_stacked(header) for header in ("", "dist.", *fields)]
+    if grid_width([roomy, *body]) <= screen.width:
+        screen.print(grid(roomy, body, right=right))
+    elif grid_width([tight, *body], gutter=1) <= screen.width:
+        screen.print(grid(tight, body, right=right, gutter=1))
     else:
-        for number, part in enumerate(_side_by_side(lines, screen.width)):
+        for number, part in enumerate(_side_by_side([roomy, *body], screen.width)):
             screen.print(*[""] * (number > 0), part, sep="\n")
     if len(shown) < len(names):
         screen.print(text(f"… and {count(len(names) - len(shown), 'column')} that matter less here.", "dim"))
-    causes = [(record.title, _causes(record)) for record in neighbours]
-    if any(found for _, found in causes):
+    if any(record.explanation and record.explanation.contributions for record in neighbours):
         screen.print()
-        screen.print(text("Most of each distance comes from:", "dim"))
-        for title, found in causes:
-            parts = [text(name, "yellow") + f" {share:.0%}" for name, share in found.items()]
-            start = text(title.ljust(max(len(title) for title, _ in causes) + GUTTER))
-            screen.print(start + (text(", ").join(parts) or text("no difference", "green")))
+        _show_causes(neighbours, len(names))
+
+
+def _stacked(header: str) -> "Text":
+    """A header with its words one above the other."""
+    words = re.split(r"(?<=[_ ])(?=[^_ ])", header, maxsplit=2)
+    return text("").append("\n").join(text(word.rstrip("_ "), width=WIDEST_CELL) + " " for word in words)
+
+
+def _show_causes(neighbours: Sequence[Record], columns: int) -> None:
+    screen = console()
+    screen.print(text("The largest shares of each distance:", "dim"))
+    indent = max(len(record.title) for record in neighbours) + GUTTER
+    for record in neighbours:
+        parts = [text(name, "yellow").append(f" {share:.0%}") for name, share in _causes(record).items()]
+        line = text(record.title.ljust(indent)) + (text(", ").join(parts) or text("no difference", "green"))
+        if record.explanation and (skipped := len(record.explanation.skipped)):
+            line.append(f"  (on {columns - skipped} of {columns} columns)", "dim")
+        screen.print(line)
 
 
 def _most_telling(names: Sequence[str], neighbours: Sequence[Record]) -> list[str]:
     """The columns to show, in table order: of very many, those with the largest shares."""
     weight = dict.fromkeys(names, 0.0)
     for record in neighbours:
+        causes = _causes(record)
         for name, share in shares(record.explanation).items() if record.explanation else ():
-            weight[name] = max(weight[name], share)
+            weight[name] = max(weight[name], share + (name in causes))
     kept = set(sorted(names, key=weight.__getitem__, reverse=True)[:COLUMNS_SHOWN])
     return [name for name in names if name in kept]
 

@@ -201,14 +201,20 @@ class Comparing(Reading):
         list[str] | None,
         option("--param", "NAME=VALUE", "A parameter of the measure, such as p=3.", _COMPARISON),
     ] = None
+    missing: Annotated[
+        str | None,
+        option("--missing", "HOW", "Gaps in measures other than gower: raise or skip.", _COMPARISON),
+    ] = None
     jobs: Annotated[
         int | None, option("--jobs", "N", "Threads to use (default: every core).", _COMPARISON)
     ] = None
 
     @property
     def params(self) -> dict[str, Any]:
-        """The measure's own parameters."""
-        return {name: _literal(text) for name, text in pairs("--param", self.param, "NAME=VALUE").items()}
+        """The measure's own parameters, and `missing` if it is given."""
+        given = pairs("--param", self.param, "NAME=VALUE")
+        shared = {"missing": self.missing} if self.missing else {}
+        return {name: _literal(text) for name, text in given.items()} | shared
 
     def arguments(self, frame: "pl.DataFrame") -> dict[str, Any]:
         """The keywords `metric`, `schema` and `n_jobs`, and the measure's own, for a call on this table."""

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,6 +16,9 @@ from nearkin.columns.wording import on_command_line
 from nearkin.notices import Notice
 
 BAD_INPUT = 2
+# The library's messages name its keywords, which are options here.
+_OPTIONS = {"missing": "--missing", "min_overlap": "--min-overlap", "n_jobs": "--jobs", "radius": "--radius"}
+_KEYWORD = re.compile(rf"""\b({"|".join(_OPTIONS)})=["']?([-\w.]+)["']?""")
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
@@ -74,4 +78,6 @@ def _reporting() -> Iterator[None]:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return f"out of memory. {error}" if isinstance(error, MemoryError) else str(error)
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}"
+    return _KEYWORD.sub(lambda match: f"{_OPTIONS[match[1]]} {match[2]}", str(error))

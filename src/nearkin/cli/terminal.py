@@ -65,11 +65,13 @@ def spell(value: Any) -> str:
     return printable(value)
 
 
+def _is_typed_in(value: float) -> bool:
+    """Whether a number is short enough to show whole, unlike a computed one."""
+    return float(f"{value:.8g}") == value
+
+
 def _digits(value: float) -> int:
-    """Enough significant digits to show a typed-in number whole, without the tail of a computed one."""
-    if float(f"{value:.10g}") == value:
-        return 10
-    return max(4, min(10, len(f"{abs(value):.0f}")))
+    return 8 if _is_typed_in(value) and abs(value) < 1e8 else max(4, min(15, len(f"{abs(value):.0f}")))
 
 
 def text(value: Any, style: str = "", *, width: int | None = None) -> "Text":
@@ -82,7 +84,13 @@ def text(value: Any, style: str = "", *, width: int | None = None) -> "Text":
     return cell
 
 
-def grid(headers: Sequence[Any], rows: Iterable[Sequence[Any]], *, right: Collection[int] = ()) -> "Table":
+def grid(
+    headers: Sequence[Any],
+    rows: Iterable[Sequence[Any]],
+    *,
+    right: Collection[int] = (),
+    gutter: int = GUTTER,
+) -> "Table":
     """A light table. Cells are values or `text`; the columns at the positions `right` are right-aligned."""
     from rich import box
     from rich.table import Table
@@ -91,9 +99,13 @@ def grid(headers: Sequence[Any], rows: Iterable[Sequence[Any]], *, right: Collec
     def inert(cell: Any) -> Text:
         return cell if isinstance(cell, Text) else text(cell)
 
-    # The box's blank divider is half of the gutter.
+    # The box's blank divider is part of the gutter.
     table = Table(
-        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), border_style="dim"
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, gutter - 1, 0, 0),
+        border_style="dim",
     )
     for position, header in enumerate(headers):
         table.add_column(inert(header), justify="right" if position in right else "left", overflow="fold")
@@ -102,10 +114,11 @@ def grid(headers: Sequence[Any], rows: Iterable[Sequence[Any]], *, right: Collec
     return table
 
 
-def grid_width(lines: Sequence[Sequence["Text"]]) -> int:
+def grid_width(lines: Sequence[Sequence["Text"]], *, gutter: int = GUTTER) -> int:
     """The width of a grid of these lines, the headers among them, if no cell is to wrap."""
-    widths = [max(cell.cell_len for cell in column) for column in zip(*lines, strict=True)]
-    return sum(widths) + GUTTER * (len(widths) - 1)
+    columns = zip(*lines, strict=True)
+    widths = [max(part.cell_len for cell in column for part in cell.split()) for column in columns]
+    return sum(widths) + gutter * (len(widths) - 1)
 
 
 def count(number: int, noun: str) -> str:
@@ -150,9 +163,7 @@ def _spell_column(series: "pl.Series") -> list[Any]:
     ):
         return values
     decimals = max(len(word.partition(".")[2]) for word in spelled)
-    if any(
-        float(f"{value:.10g}") != value for value, word in zip(values, spelled, strict=True) if word != GAP
-    ):
+    if any(not _is_typed_in(value) for value, word in zip(values, spelled, strict=True) if word != GAP):
         decimals = min(decimals, 4)
     return [
         word if word == GAP else f"{value:.{decimals}f}" for value, word in zip(values, spelled, strict=True)
