@@ -190,6 +190,7 @@ def test_limits(read):
         read(("x," * limits.MAX_COLUMNS + "x\n") * 2)
 
 
+@pytest.mark.filterwarnings("ignore:.*is blank")
 @pytest.mark.parametrize("seed", range(40))
 def test_blocks_split_as_the_csv_module_does(monkeypatch, seed):
     rng = random.Random(seed)

@@ -76,6 +76,7 @@ def test_typed_files_on_either_side(save, tmp_path, query):
     assert query(path.read_bytes()).rows() == [(date(2020, 1, 31), "7")]
 
 
+@pytest.mark.filterwarnings("ignore:.*thousands marks")
 def test_parse_value(reference):
     cells = {"Body Mass": "1.500", "born": "02/03/2020", "member": "No", "code": "00007", "share": "5%"}
     assert [reference.parse_value(*cell) for cell in cells.items()] == [

@@ -69,11 +69,17 @@ def option(name: str, value: object) -> str:
 
 
 def trim(cells: pl.Series) -> pl.Series:
-    """Trim filled cells, and spell accents and spaces one way."""
+    """Trim filled cells, and spell accents, spaces and full-width Latin text one way."""
     if len(cells) < 100 and all(cell.isascii() and cell == cell.strip(SPACE) for cell in cells.to_list()):
         return cells  # spares a wide table three calls to Polars per column
     cells = cells.str.strip_chars(SPACE)
-    return cells if is_ascii(cells) else cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    if is_ascii(cells):
+        return cells
+    cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    is_wide = cells.str.contains(
+        "^[ -~]*[\uff01-\uff5e][ -~\u3000\uff01-\uff5e]*$"
+    )  # an East Asian keyboard's
+    return cells.str.normalize("NFKC").zip_with(is_wide, cells) if is_wide.any() else cells
 
 
 def is_ascii(cells: pl.Series) -> bool:

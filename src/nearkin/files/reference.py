@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from nearkin.columns.levels import folded
-from nearkin.columns.wording import suggestion
+from nearkin.columns.wording import declare, on_command_line, suggestion
 from nearkin.files.cells import Cells, quote
 from nearkin.files.formats import ColumnFormat, Reading
 from nearkin.notices import announce
@@ -32,9 +32,10 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
         if name is None and find_column(header, list(declared)):
             announce(f"{cells.source}: column {quote(header)} is not in the reference, and is left out")
         elif name is None:
+            leave_out = declare(header, "ignore") if on_command_line.get() else "remove it"
             raise ValueError(
-                f"{cells.source}, header: the reference has no column {quote(header)}; remove or rename it "
-                f"({suggestion(header, names)})"
+                f"{cells.source}, header: the reference has no column {quote(header)}; {leave_out}, or rename "
+                f"it ({suggestion(header, names)})"
             )
         elif matched.setdefault(name, header) != header:
             raise ValueError(
