@@ -34,8 +34,8 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
         elif name is None:
             leave_out = declare(header, "ignore") if on_command_line.get() else "remove it"
             raise ValueError(
-                f"{cells.source}, header: the reference has no column {quote(header)}; {leave_out}, or rename "
-                f"it ({suggestion(header, names)})"
+                f"{cells.source}, header: the reference has no column {quote(header)}; {leave_out}, "
+                f"or rename it ({suggestion(header, names)})"
             )
         elif matched.setdefault(name, header) != header:
             raise ValueError(
