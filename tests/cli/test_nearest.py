@@ -73,6 +73,13 @@ def test_radius(nearkin, pets):
     assert "no neighbour" in nearkin("nearest pets.csv --radius 0 --row 1", width=80).out
 
 
+def test_a_query_without_neighbours_is_announced(nearkin):
+    Path("gaps.csv").write_text("x,y\n1,\n2,\n,5\n4,\n")
+    run = nearkin("nearest gaps.csv -k 1")
+    assert run.table["query_row"].to_list() == [1, 2, 4]
+    assert "no neighbour for query row 3" in run.err
+
+
 def test_the_default_k_suits_a_tiny_table(nearkin):
     Path("tiny.csv").write_text("x\n1.5\n2\n7\n")
     assert len(nearkin("nearest tiny.csv").table) == 6
@@ -119,7 +126,7 @@ def test_a_wide_table_shows_the_columns_that_matter(nearkin):
 def test_a_terminal_says_what_it_leaves_out(nearkin):
     out = nearkin("nearest penguins.csv", width=80).out
     assert len(out.splitlines()) < 50
-    assert "more rows" in out
+    assert "1,680 more rows" in out
 
 
 def test_explain(nearkin):

@@ -1,6 +1,6 @@
 """nearkin nearest"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from nearkin.cli.comparison import LEGEND, Record, show_neighbours
@@ -14,8 +14,18 @@ from nearkin.cli.options import (
     require_column,
     row_positions,
 )
-from nearkin.cli.terminal import check_output, console, count, emit, is_for_screen, shows_progress, text
-from nearkin.columns.wording import quote
+from nearkin.cli.terminal import (
+    ROWS_SHOWN,
+    check_output,
+    console,
+    count,
+    emit,
+    is_for_screen,
+    shows_progress,
+    text,
+)
+from nearkin.columns.wording import listing, quote
+from nearkin.notices import announce
 
 if TYPE_CHECKING:
     import polars as pl
@@ -66,22 +76,37 @@ def nearest(
     if k is None:
         # A default should not be an error on a table of a few rows.
         k = max(1, min(DEFAULT_K, len(index) - (asked is None)))
-    everyone = reference.frame if asked is None else asked
-    number = everyone.height if positions is None else len(positions)
+    chosen = range((reference.frame if asked is None else asked).height) if positions is None else positions
+    pairs_expected, is_shown = len(chosen) * k if radius is None else None, is_for_screen(output)
+    if is_shown and radius is None:
+        chosen = positions = list(chosen[:ROWS_SHOWN])  # the screen has no room for the others
     blocks = _search(index, asked, positions, k=k, radius=radius, progress=shows_progress())
-    if is_for_screen(output) and 0 < number <= FEW_QUERIES:
-        show_search(
-            index, reference.frame, asked, positions or range(number), list(blocks), is_made_up=bool(like)
-        )
+    if is_shown and 0 < len(chosen) <= FEW_QUERIES:
+        show_search(index, reference.frame, asked, chosen, list(blocks), is_made_up=bool(like))
         return
-    if is_for_screen(output):
+    if is_shown:
         console().print(text(_summary(index, reference.frame) + " Add --row N to see why.", "dim"))
     emit(
-        blocks,
+        _noting_loners(blocks, chosen) if radius is None else blocks,
         output,
         comparing.inputs,
-        rows=number * k if radius is None and not is_for_screen(output) else None,
+        rows=pairs_expected,
     )
+
+
+def _noting_loners(blocks: Iterable["pl.DataFrame"], positions: Sequence[int]) -> Iterator["pl.DataFrame"]:
+    """Pass the blocks on, and announce the queries that they have no line for."""
+    import numpy as np
+
+    is_answered = np.zeros(max(positions, default=0) + 1, bool)
+    for block in blocks:
+        is_answered[block["query_row"].to_numpy() - 1] = True
+        yield block
+    if loners := [position + 1 for position in positions if not is_answered[position]]:
+        announce(
+            f"no neighbour for query row{'s' * (len(loners) > 1)} {listing(loners)}: "
+            "too few values can be compared (see --min-overlap)"
+        )
 
 
 def _selected_rows(
@@ -131,7 +156,8 @@ def _search(
     if asked is None or positions is None:
         yield from index.neighbor_tables(asked, rows=positions, **options)
         return
-    numbers = pl.Series("query_row", positions) + 1
+    index.known_weight(asked)  # reports a bad cell by its row in the file, not in the selection
+    numbers = pl.Series("query_row", positions, pl.Int64) + 1
     for block in index.neighbor_tables(asked[positions], **options):
         yield block.with_columns(numbers.gather(block["query_row"] - 1))
 
@@ -156,7 +182,7 @@ def show_search(
 ) -> None:
     """Print each query with its neighbours. The queries are rows of `asked`, or else of `frame`."""
     screen, names = console(), compared_columns(index)
-    id_column = index.schema.id_column if index.schema else None
+    id_column: Any = index.schema.id_column if index.schema else None
     for position in positions:
         cells = (frame if asked is None else asked).row(position, named=True)
         title = "yours" if is_made_up else f"{'row' if asked is None else 'query'} {position + 1}"
@@ -167,7 +193,7 @@ def show_search(
             for row in rows[:FEW_NEIGHBOURS]
         ]
         if neighbours:
-            show_neighbours(Record(title, cells), neighbours, names, id_column and str(id_column))
+            show_neighbours(Record(title, cells), neighbours, names, id_column)
         else:
             screen.print(
                 text(f"{title} has no neighbour: no row is near enough, or has enough values to compare.")

@@ -16,7 +16,7 @@ _PATTERNS: dict[Clue, re.Pattern[str]] = {
         r"\b(zip ?code|post(al)? ?code|pin ?code|plz|postleitzahl|code postal)\b|\b(zip|postal)$"
     ),
     "identifier": re.compile(
-        rf"\b(id|uid|uuid|guid|identifier|ssn|mrn|sku|isbn|({_OWNERS})(id|no|num|number))$|^id\b"
+        rf"\b([cefopstu]?id|uuid|guid|identifier|ssn|mrn|sku|isbn|({_OWNERS})(id|no|num|number))$|^id\b"
         r"|\b(key|no|nr|num|number|#|code|ref|serial|barcode|phone)$"
         rf"|^(index|idx|unnamed|row ?names?|{_OWNERS})$"
     ),
