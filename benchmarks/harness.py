@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import psutil
 
 Call = Callable[[], Any]
@@ -98,3 +99,15 @@ def run(case: Case) -> Outcome:
     fastest = min(times, key=times.__getitem__, default=None)
     peer_seconds = times[fastest] * case.peer_scale if fastest else 0.0
     return Outcome(case, seconds, peak_memory(case.ours), fastest, peer_seconds)
+
+
+def close(ours: Any, theirs: Any) -> None:
+    """Loose enough for peers that expand the square."""
+    tolerance = 1e-4 if np.float32 in (np.asarray(ours).dtype, np.asarray(theirs).dtype) else 1e-7
+    step = max(1, np.size(ours) // 10**6)
+    np.testing.assert_allclose(np.ravel(ours)[::step], np.ravel(theirs)[::step], tolerance, tolerance * 10)
+
+
+def sample_rows(agree: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """For a peer that answered only the first queries."""
+    return lambda ours, theirs: agree(ours[: len(theirs)], theirs)

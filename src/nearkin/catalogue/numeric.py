@@ -209,5 +209,5 @@ AITCHISON = replace(
     summary="For compositions: only the ratios between a row's parts count.",
     reference="Aitchison 1983",
     prepare=_centred_logarithms,
-    traits=SQUARES,
+    traits=Trait.GROWS_WITH_DIFFERENCES | Trait.SUM_OF_SQUARES,
 )

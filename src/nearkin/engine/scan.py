@@ -120,7 +120,7 @@ def paired_values(
     def block(records: Records, rows: Integers | None, span: slice) -> tuple[Any, Integers]:
         if rows is None or isinstance(records, LazyRecords) or isinstance(rule, BlockRule):
             return records[span if rows is None else rows[span]], IN_ORDER
-        return records, rows[span]
+        return records, np.ascontiguousarray(rows[span])
 
     def fill(span: slice) -> None:
         _pair(rule, *block(x, x_rows, span), *block(y, y_rows, span), out[span])

@@ -122,7 +122,11 @@ class ByteScreen:
         notes = [some[:, k - bound.notes] for k in range(bound.notes)]
         with np.errstate(all="ignore"):
             squares = (
-                (1 - T) * slack * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0) * self.unit**2
+                (1 - T)
+                * slack
+                * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0)
+                * self.unit
+                * self.unit
             )
             others = slack * bound.finish(Pair([squares], notes, notes, 1.0))
         facts = np.finfo(rule.dtype)
