@@ -43,7 +43,7 @@ SCATTERED = np.random.default_rng(0).permutation(90)[:30].tolist()
         ("seen", ["2024-01-01", "2024-01-09", "NA"], Interval()),
         ("wait", [dt.timedelta(1), dt.timedelta(3)], Ratio()),
         ("power", ["130", "?", "95", "88"], Interval()),
-        ("size", ["S", "XL", "M"], Ordinal(["xxs", "xs", "S", "M", "l", "XL", "xxl", "xxxl"])),
+        ("size", ["S", "XL", "M"], Ordinal(["XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL"])),
     ],
 )
 def test_kinds_inferred_without_remark(build, name, cells, kind):

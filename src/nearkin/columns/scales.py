@@ -80,7 +80,8 @@ def known_scale(values: Collection[Any]) -> tuple[str, ...] | None:
     if len(values) > _MOST_SPELLINGS:
         return None
     spellings = {folded(value): str(value).strip() for value in values}
+    is_upper = all(spelling.isupper() for spelling in spellings.values())
     for scale in SCALES:
         if all(word in scale for word in spellings):
-            return tuple(spellings.get(word, word) for word in scale)
+            return tuple(spellings.get(word, word.upper() if is_upper else word) for word in scale)
     return None

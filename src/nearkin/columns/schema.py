@@ -66,10 +66,9 @@ class Schema(Mapping[Any, Kind]):
     def __repr__(self) -> str:
         rows = [("column", "kind", "reason")]
         rows += [
-            (printable(name), printable(repr(kind)), printable(self.reasons[name]))
-            for name, kind in self.items()
+            (printable(name), _brief(kind), printable(self.reasons[name])) for name, kind in self.items()
         ]
-        first, second = (min(40, max(len(row[at]) for row in rows)) for at in (0, 1))
+        first, second = (max(len(row[at]) for row in rows) for at in (0, 1))
         return "\n".join(f"{name:{first}}  {kind:{second}}  {reason}" for name, kind, reason in rows)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -89,6 +88,11 @@ class Schema(Mapping[Any, Kind]):
 
 
 SchemaLike: TypeAlias = Mapping[Any, Any] | str | os.PathLike[str] | None
+
+
+def _brief(kind: Kind) -> str:
+    spelled = printable(repr(kind))
+    return spelled if len(spelled) <= 60 else f"{spelled[:36]}...{spelled[-21:]}"
 
 
 def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
