@@ -57,7 +57,7 @@ def test_dendrogram_accounts_for_every_row():
     tree = linkage(np.random.default_rng(0).normal(size=(300, 2)), "average")
     figure = cluster_plots.dendrogram(tree, fcluster(tree, 3, "maxclust") - 1, lambda row: f"r{row}")
     leaves = tick_texts(figure.axes[0].yaxis)
-    assert len(leaves) == 40
+    assert len(leaves) == 30
     assert sum(int(leaf.split()[0]) if leaf.endswith("rows") else 1 for leaf in leaves) == 300
 
 

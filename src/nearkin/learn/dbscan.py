@@ -1,18 +1,22 @@
 """DBSCAN (Ester, Kriegel, Sander and Xu, 1996) in one pass over a radius search, in linear memory."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.jit import jit
+from nearkin.learn.distances import CELLS_PER_BLOCK
 from nearkin.learn.forest import Forest, find_root
 
 if TYPE_CHECKING:
     from nearkin.search import Index
 
-Integers = NDArray[np.intp]
+Integers = NDArray[np.signedinteger[Any]]
 CORE_SHARE = 0.9
+PROBE_ROWS = 16
+WIDE_SHARE = 0.04
 
 
 def dbscan(index: "Index", eps: float, min_samples: int) -> tuple[Integers, NDArray[np.bool_]]:
@@ -20,18 +24,40 @@ def dbscan(index: "Index", eps: float, min_samples: int) -> tuple[Integers, NDAr
     count = len(index)
     forest, is_core = Forest(count), np.zeros(count, bool)
     sparse_rows, their_neighbors = [], []
-    for first, block in index.within_blocks(radius=eps):
-        counts = np.diff(block.indptr)
+    for first, starts, neighbors in _neighborhoods(index, eps):
+        counts = np.diff(starts)
         is_dense = is_core[first : first + len(counts)] = counts + 1 >= min_samples
-        _join_cores(first, block.indptr, block.indices, is_core, forest.parents)
+        _join_cores(first, starts, neighbors, is_core, forest.parents)
         # Only lists shorter than min_samples outlive their block.
-        sparse_rows.append(first + np.repeat(np.flatnonzero(~is_dense), counts[~is_dense]))
-        their_neighbors.append(block[~is_dense].indices)
+        rows = np.repeat(np.flatnonzero(~is_dense), counts[~is_dense])
+        sparse_rows.append(first + rows)
+        their_neighbors.append(neighbors[starts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)])
 
     labels = np.full(count, count)
     labels[is_core] = np.unique(forest.roots()[is_core], return_inverse=True)[1]
     np.minimum.at(labels, np.concatenate(sparse_rows), labels[np.concatenate(their_neighbors)])
     return np.where(labels < count, labels, -1), is_core
+
+
+def _neighborhoods(index: "Index", eps: float) -> Iterator[tuple[int, Integers, Integers]]:
+    """For each block of rows: its first row, where each row's list starts, and the lists of neighbours.
+
+    A search pays for each pair that it finds, so with a wide radius it is faster to read the whole matrix.
+    """
+    count = len(index)
+    probe = index.distances(index.rows(slice(0, count, count // PROBE_ROWS + 1)))
+    if np.mean(probe <= eps) < WIDE_SHARE:
+        for first, found in index.within_blocks(radius=eps):
+            yield first, found.indptr, found.indices
+        return
+    buffer = np.empty((min(count, max(PROBE_ROWS, CELLS_PER_BLOCK // count)), count), probe.dtype)
+    starts, neighbors = np.zeros(len(buffer) + 1, np.int64), np.empty(buffer.size + 1, np.int32)
+    for first in range(0, count, len(buffer)):
+        height = min(len(buffer), count - first)
+        is_near = index.distances(index.rows(slice(first, first + height)), out=buffer[:height]) <= eps
+        np.fill_diagonal(is_near[:, first:], False)
+        _list_neighbors(is_near, starts, neighbors)
+        yield first, starts[: height + 1], neighbors
 
 
 def typical_eps(index: "Index", min_samples: int, sample: Integers) -> float:
@@ -42,6 +68,16 @@ def typical_eps(index: "Index", min_samples: int, sample: Integers) -> float:
 
 
 @jit
+def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: Integers) -> None:
+    found = np.uintp(0)
+    for row in range(len(is_near)):
+        for column in range(is_near.shape[1]):
+            neighbors[found] = column
+            found += np.uintp(is_near[row, column])
+        starts[row + 1] = found
+
+
+@jit
 def _join_cores(
     first: int, starts: Integers, neighbors: Integers, is_core: NDArray[np.bool_], parents: Integers
 ) -> None:
@@ -49,7 +85,8 @@ def _join_cores(
     for row in range(first, first + len(starts) - 1):
         if is_core[row]:
             root = find_root(parents, row)
-            for neighbor in neighbors[starts[row - first] : starts[row - first + 1]]:
+            for entry in neighbors[starts[row - first] : starts[row - first + 1]]:
+                neighbor = np.uintp(entry)  # unsigned, so that indexing needs no test for a negative
                 if parents[neighbor] != root and is_core[neighbor]:
                     other = find_root(parents, parents[neighbor])
                     parents[neighbor] = parents[max(root, other)] = min(root, other)

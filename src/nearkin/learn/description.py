@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nearkin.columns.wording import listing, printable
+from nearkin.columns.wording import printable, quote
 from nearkin.learn.source import Source
 from nearkin.learn.traits import Trait, find_traits, percent, restated_columns, show
 from nearkin.learn.wording import argument, counted, name_rows
@@ -47,6 +47,7 @@ class Description(str):
 
     summary: list[str]
     clusters: list[ClusterSummary]
+    largest: list[ClusterSummary]  # those that the text lists
     notes: list[str]
     # The categorical columns that the clusters merely restate, if any.
     restated: tuple[Any, ...]
@@ -73,18 +74,20 @@ def describe(result: "Clustering", source: Source, notes: Sequence[str]) -> Desc
     summary = [f"{headline(result)}.", *_on_silhouette(result), *_on_choice(result)]
     if restated:
         verb, pronoun = ("decides", "it") if len(restated) == 1 else ("together decide", "them")
+        names = printable(" and ".join(map(quote, restated)))
         summary.append(
-            f"The clusters merely restate {printable(listing(restated))}, which {verb} the cluster of "
+            f"The clusters merely restate {names}, which {verb} the cluster of "
             f"{percent(accuracy)} of rows. To see what else groups the rows, ignore {pronoun}."
         )
-    clusters = list(_summaries(result, source, find_traits(features, result.labels)))
+    clusters = list(_summaries(result, source, find_traits(features, result.labels, restated)))
     notes = [*notes, *_on_rows(result)]
 
     shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS_IN_TEXT])
     rest = f"… and {counted(len(clusters) - len(shown), 'smaller cluster')}." if shown != clusters else ""
     paragraphs = ["\n".join(summary), *map(str, shown), rest, "\n".join(notes)]
     text = Description("\n\n".join(filter(None, paragraphs)))
-    text.summary, text.clusters, text.notes, text.restated = summary, clusters, notes, restated
+    text.summary, text.notes, text.restated = summary, notes, restated
+    text.clusters, text.largest = clusters, shown
     return text
 
 
@@ -107,9 +110,9 @@ def _on_silhouette(result: "Clustering") -> Iterator[str]:
         return
     scored = np.count_nonzero(~np.isnan(result.silhouettes))
     sample = f", estimated from a sample of {scored:,} rows" if result.is_silhouette_sampled else ""
-    verdict = next(words for least, words in VERDICTS if round(result.silhouette, 2) > least)
+    verdict = next(words for least, words in VERDICTS if round(result.silhouette, 2) >= least)
     if result.sizes.max() >= 0.95 * result.sizes.sum():
-        verdict = "but one cluster holds nearly every row, so the others are outliers more than groups"
+        verdict = "one cluster holds nearly every row, so the others are outliers more than groups"
     yield f"Mean silhouette {result.silhouette:.2f}{sample}: {verdict}."
 
 
@@ -117,7 +120,7 @@ def _on_choice(result: "Clustering") -> Iterator[str]:
     if (choice := result.choice) is None or np.isnan(choice.silhouettes).all():
         return
     first, last = choice.counts[[0, -1]]
-    sentence = f"Of {first} to {last} clusters, {choice.k} have the best silhouette"
+    sentence = f"k = {choice.k} has the best silhouette from {first} to {last}"
     if choice.rows < len(result.labels) - len(result.set_aside):
         sentence += f" on a sample of {choice.rows:,} rows"
     if first < choice.k == last < choice.rows - 1:
@@ -126,7 +129,7 @@ def _on_choice(result: "Clustering") -> Iterator[str]:
     if not np.isnan(baseline := choice.shuffled[choice.k - first]):
         is_clear = choice.silhouettes[choice.k - first] - baseline >= LEAST_LEAD_OVER_SHUFFLED
         ending = "." if is_clear else ", so the clusters owe little to how the columns go together."
-        yield f"With each column shuffled, as many clusters score {baseline:.2f}{ending}"
+        yield f"With each column shuffled, the same k scores {baseline:.2f}{ending}"
 
 
 def _on_rows(result: "Clustering") -> Iterator[str]:

@@ -128,7 +128,7 @@ class Grouping:
                 f"The radius was set to {eps:.4g}, within which nine rows in ten have "
                 f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with {argument('eps')}."
             )
-        labels, is_core = dbscan(index, eps, min_samples)
+        labels, is_core = dbscan(index, float(eps), min_samples)
         return Groups(
             self._spread(labels, self._hosts(self.formers.rows[is_core], eps)), eps=eps, notes=notes
         )

@@ -10,7 +10,7 @@ from nearkin.columns.wording import listing, quote
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.source import Source
-from nearkin.learn.wording import row_number
+from nearkin.learn.wording import name_rows
 from nearkin.report import cluster_plots
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Pictures:
         return cluster_plots.cluster_heat_map(matrix, result.labels[rows], names, title=title, axes=axes)
 
     def _name(self, row: int) -> Any:
-        return row_number(row) if (name := self.source.id_of(row)) is None else name
+        return name_rows([row]) if (name := self.source.id_of(row)) is None else name
 
     @cached_property
     def _sample(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

@@ -1,6 +1,6 @@
 """What sets each cluster apart, and whether the clusters only restate a categorical column."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ LONGEST_VALUE = 60
 # Ranges tried for an ordered column, as quantiles of the cluster; None leaves that end open.
 TAILS = (0, 0.02, 0.05, 0.1, 0.2)
 RANGES = [ends for tail in TAILS for ends in ((tail, None), (None, 1 - tail))] + [(0, 1), (0.05, 0.95)]
+LEAST_ROWS_FOR_A_RANGE = 8
 LEAST_RESTATED = 0.9
 COLUMNS_TO_COMBINE = 6
 
@@ -54,18 +55,24 @@ def percent(share: float) -> str:
 def show(value: Any) -> str:
     """A cell's value in a sentence."""
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
     text = printable(value)
     return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 1]}…"
 
 
-def find_traits(features: Iterable[Feature], labels: Integers) -> list[list[Trait]]:
-    """For each cluster, the statements that fit its rows most and the other rows least, best first."""
+def find_traits(
+    features: Iterable[Feature], labels: Integers, first: Container[Hashable]
+) -> list[list[Trait]]:
+    """For each cluster, the statements that fit its rows most and others least; those on `first` lead."""
     found: list[list[Trait]] = [[] for _ in range(labels.max() + 1)]
     for feature in features:
         for cluster, trait in _best_traits(feature, labels):
             found[cluster].append(trait)
-    return [sorted(traits, key=lambda trait: trait.outside - trait.inside)[:MOST_TRAITS] for traits in found]
+
+    def rank(trait: Trait) -> tuple[bool, float]:
+        return trait.column not in first, trait.outside - trait.inside
+
+    return [sorted(traits, key=rank)[:MOST_TRAITS] for traits in found]
 
 
 def _best_traits(feature: Feature, labels: Integers) -> Iterable[tuple[int, Trait]]:
@@ -89,6 +96,9 @@ def _best_traits(feature: Feature, labels: Integers) -> Iterable[tuple[int, Trai
         clusters = np.tile(present, len(RANGES))
         lows = np.concatenate([level_at(low, 0) for low, _ in RANGES])
         highs = np.concatenate([level_at(high, last) for _, high in RANGES])
+        # A few rows lie in some narrow range by chance.
+        is_fair = (sizes[clusters] >= LEAST_ROWS_FOR_A_RANGE) | (lows == 0) | (highs == last)
+        clusters, lows, highs = clusters[is_fair], lows[is_fair], highs[is_fair]
     else:
         clusters, lows = np.divmod(np.unique(keys[starts[0] :]), len(levels))
         highs = lows

@@ -13,10 +13,6 @@ from nearkin.columns.wording import listing, on_command_line
 from nearkin.notices import Notice
 
 
-def row_number(position: int) -> int:
-    return int(position) + on_command_line.get()
-
-
 def name_rows(positions: ArrayLike) -> str:
     """Rows as a message names them.
 

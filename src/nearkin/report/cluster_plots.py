@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 MOST_NAMED_CLUSTERS = 20
-MOST_LEAVES = 40
-POINTS_PER_PROFILE = 400
+MOST_LEAVES = 30
+RING_SPACING = 0.07
+POINTS_PER_PROFILE = 150
 
 
 def cluster_map(
@@ -35,9 +36,13 @@ def cluster_map(
     axes.scatter(x[~is_loose], y[~is_loose], size, colours, alpha=0.75, linewidths=0)
     sizes = np.bincount(clusters[~is_loose])
     named = sorted(medoids, key=lambda row: -sizes[clusters[row]])[:MOST_NAMED_CLUSTERS]
-    for row in reversed(named):
-        ring = {"boxstyle": "circle,pad=0.25", "fc": "white", "ec": colour(clusters[row]), "lw": 1.8}
-        axes.text(x[row], y[row], str(clusters[row]), ha="center", va="center", fontsize=8, bbox=ring)
+    places = _keep_apart(points[named], RING_SPACING * np.ptp(points, axis=0).max())
+    axes.update_datalim(places)
+    for row, place in zip(named, places, strict=True):
+        hue = colour(clusters[row])
+        axes.plot([x[row], place[0]], [y[row], place[1]], color=hue, linewidth=1)
+        ring = {"boxstyle": "circle,pad=0.25", "fc": "white", "ec": hue, "lw": 1.8}
+        axes.text(place[0], place[1], str(clusters[row]), ha="center", va="center", fontsize=8, bbox=ring)
     if named:
         axes.scatter([], [], s=70, c="white", edgecolors="black", label="a cluster's medoid")
     axes.legend(loc="upper right", bbox_to_anchor=(1, -0.07), ncols=2, fontsize=8, frameon=False)
@@ -47,6 +52,20 @@ def cluster_map(
     axes.set(xticks=[], yticks=[])
     axes.margins(0.08)
     return figure_of(axes)
+
+
+def _keep_apart(points: Floats, spacing: float) -> Floats:
+    """Each point in turn, or the nearest place on a spiral around it that is clear of the earlier ones."""
+    turns = np.arange(400)
+    spiral = (
+        0.4 * spacing * np.sqrt(turns)[:, None] * np.column_stack([np.cos(2.4 * turns), np.sin(2.4 * turns)])
+    )
+    places = points.copy()
+    for position in range(1, len(places)):
+        tries = places[position] + spiral
+        is_clear = (np.hypot(*(tries[:, None] - places[:position]).T) >= spacing).all(axis=0)
+        places[position] = tries[is_clear.argmax()]
+    return places
 
 
 def silhouette_profile(
@@ -97,7 +116,7 @@ def cluster_heat_map(
     axes.set_xlabel("cluster")
     if len(order) > MOST_TICKS:
         axes.set_yticks(*ticks, fontsize=9)
-    axes.set_ylabel("cluster" if len(order) > MOST_TICKS else "row")
+        axes.set_ylabel("cluster")
     return figure_of(axes)
 
 
@@ -127,10 +146,10 @@ def dendrogram(
         return (y1 + y2) / 2, height, cluster
 
     draw(2 * count - 2)
-    axes.set_yticks(range(len(leaves)), [name for name, _ in leaves], fontsize=7 if count > 25 else 8)
+    axes.set_yticks(range(len(leaves)), [name for name, _ in leaves], fontsize=8)
     for label, (_, cluster) in zip(axes.get_yticklabels(), leaves, strict=True):
         label.set_color(colour(cluster))
-    axes.set(xlabel="distance at which groups merge", xlim=(0, None), ylim=(len(leaves), -1), ylabel="row")
+    axes.set(xlabel="distance at which groups merge", xlim=(0, None), ylim=(len(leaves), -1))
     return figure_of(axes)
 
 

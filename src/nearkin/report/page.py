@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING, Any
 from nearkin.columns.schema import Schema
 from nearkin.columns.wording import printable
 from nearkin.files.atomic import atomic_path, check_output
-from nearkin.report.figures import colour, png_bytes, require_plot_extra
+from nearkin.report.figures import PALETTE, colour, png_bytes, require_plot_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-MOST_CLUSTERS = 50
 
 
 def check_page(path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
@@ -34,7 +32,7 @@ def write_page(
     *,
     inputs: Iterable[str | os.PathLike[str]] = (),
 ) -> None:
-    """`description` has `summary`, `clusters` and `notes`; each figure comes with its caption."""
+    """`description` has `summary`, `clusters`, `largest` and `notes`; each figure comes with its caption."""
     check_page(path)
     from jinja2 import Environment, StrictUndefined
 
@@ -46,14 +44,13 @@ def write_page(
         (b64encode(png_bytes(figure, dpi=170)).decode(), figure.axes[0].get_title("left"), caption)
         for figure, caption in figures
     ]
-    largest = sorted(description.clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS]
     page = template.render(
         title=title,
         description=description,
-        clusters=sorted(largest),
         pictures=pictures,
         schema=schema,
         colour=colour,
+        colours=len(PALETTE),
     )
     with atomic_path(path, inputs=inputs) as temporary:
         temporary.write_text(page, encoding="utf-8")
