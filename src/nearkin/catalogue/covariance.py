@@ -1,6 +1,10 @@
 """What the standardized and Mahalanobis distances learn from data."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +12,9 @@ import numpy as np
 from nearkin.catalogue.preparing import power_of_two_below
 from nearkin.engine.formula import Floats, Formula, Sweep, Tally
 from nearkin.engine.matrix import fill_matrix
+from nearkin.engine.scan import spans
 from nearkin.engine.threads import Work
-from nearkin.inputs.arrays import as_floats, blocks, is_sparse
+from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
 
 SINGULAR = 1e-13  # of the largest eigenvalue: below this, the inverse is mostly rounding error
 
@@ -21,58 +26,116 @@ class Scatter(NamedTuple):
     values: Floats
 
 
-def _finite_blocks(data: Sequence[Any], *, whole_rows: bool) -> Iterator[Floats]:
-    for values in data:
-        for _, block in blocks(values, to_densify=True):
-            cells = as_floats(block, np.float64)
-            if (is_finite := np.isfinite(cells)).all():
-                yield cells
-            else:
-                yield cells[is_finite.all(axis=1)] if whole_rows else np.where(is_finite, cells, np.nan)
+class Moments(NamedTuple):
+    """Of the finite cells of some rows. Those of two sets of rows merge into those of both."""
+
+    counts: Floats
+    low: Floats  # NaN for a column without values
+    high: Floats
+    units: Floats
+    mean: Floats  # in units, from `low`: a constant column is exactly zero
+    products: Floats  # of deviations, in units: summed for each column, or for each two
+
+    def merge(self, other: Moments) -> Moments:
+        counts = self.counts + other.counts
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        units = _units(low, high)
+        (mean, products), (other_mean, other_products) = (part._on(low, units) for part in (self, other))
+        step, share = other_mean - mean, other.counts / np.maximum(counts, 1)
+        between = np.outer(step, step) if products.ndim == 2 else step**2
+        products = products + other_products + between * (self.counts * share)
+        return Moments(counts, low, high, units, mean + step * share, products)
+
+    def _on(self, low: Floats, units: Floats) -> tuple[Floats, Floats]:
+        """The mean and the products, for a range that includes this one."""
+        ratio = np.minimum(self.units, units) / units  # only a constant column's unit can shrink
+        mean = self.mean * ratio + np.nan_to_num(self.low / units - low / units)
+        if (ratio == 1).all():
+            return mean, self.products
+        return mean, self.products * ratio * (ratio[:, None] if self.products.ndim == 2 else ratio)
+
+
+class Partitioned(ABC):
+    """Rows that are held elsewhere, and stand in for an array in what follows."""
+
+    shape: tuple[int, int]
+
+    @abstractmethod
+    def moments(self, *, between_columns: bool) -> Moments: ...
+
+    @abstractmethod
+    def __getitem__(self, rows: slice) -> Any: ...
 
 
 def scatter(data: Sequence[Any], *, between_columns: bool) -> Scatter:
-    columns = data[0].shape[1]
-    if not between_columns and all(map(is_sparse, data)):
-        return _sparse_variances(data)
-    low, high, counts = np.full(columns, np.nan), np.full(columns, np.nan), np.zeros(columns)
-    for cells in _finite_blocks(data, whole_rows=between_columns):
-        low = np.fmin(low, np.fmin.reduce(cells, initial=np.nan))
-        high = np.fmax(high, np.fmax.reduce(cells, initial=np.nan))
-        counts += (cells == cells).sum(axis=0)
-    if between_columns and counts[0] <= columns:
+    whole = merged(moments_of(values, between_columns=between_columns) for values in data)
+    if between_columns and (count := whole.counts[0]) <= (columns := len(whole.counts)):
         raise ValueError(
-            f"the covariance of {counts[0]:.0f} rows is singular in {columns} columns; pass VI=, or more rows"
+            f"the covariance of {count:.0f} rows is singular in {columns} columns; pass VI=, or more rows"
         )
-    units = safe_units(np.nan_to_num(high / 2 - low / 2))
+    return Scatter(whole.units, whole.products / np.maximum(whole.counts - 1, 1))
 
-    def moved() -> Iterator[Floats]:
-        # Measured from its least value, a constant column is exactly zero.
-        return (cells / units - low / units for cells in _finite_blocks(data, whole_rows=between_columns))
 
-    mean = sum((np.nansum(cells, axis=0) for cells in moved()), np.zeros(columns)) / np.maximum(counts, 1)
-    centred = (cells - mean for cells in moved())
-    products = (cells.T @ cells if between_columns else np.nansum(cells**2, axis=0) for cells in centred)
-    return Scatter(units, sum(products, np.zeros(columns)) / np.maximum(counts - 1, 1))
+def moments_of(values: Any, *, between_columns: bool) -> Moments:
+    """Between columns, a row with a gap is left out whole."""
+    if isinstance(values, Partitioned):
+        return values.moments(between_columns=between_columns)
+    rows, columns = values.shape
+    if rows and not between_columns and is_sparse(values) and np.isfinite(values.data).all():
+        return _sparse_moments(values)
+    blocks = spans(rows, rows_per_block(columns, between_columns=between_columns)) or [slice(0)]
+    return merged(_dense_moments(as_floats(values[span], np.float64), between_columns) for span in blocks)
+
+
+def rows_per_block(columns: int, *, between_columns: bool) -> int:
+    return max(CELLS_PER_BLOCK // columns, columns if between_columns else 16)
+
+
+def merged(parts: Iterable[Moments]) -> Moments:
+    """Merges in pairs, then pairs of pairs. So merging each run of 2ⁿ parts first changes no bit."""
+    pending: list[Moments] = []
+    for count, part in enumerate(parts, 1):
+        while count % 2 == 0:
+            part, count = pending.pop().merge(part), count // 2
+        pending.append(part)
+    return functools.reduce(lambda later, earlier: earlier.merge(later), reversed(pending))
+
+
+def _dense_moments(cells: Floats, between_columns: bool) -> Moments:
+    is_finite = np.isfinite(cells)
+    if is_finite.all():
+        is_finite = np.True_
+    elif between_columns:
+        cells, is_finite = cells[is_finite.all(axis=1)], np.True_
+    counts = is_finite.sum(axis=0) if is_finite.ndim else np.full(cells.shape[1], len(cells))
+    low, high = (end.reduce(cells, initial=np.nan, where=is_finite) for end in (np.fmin, np.fmax))
+    units = _units(low, high)
+    moved = np.subtract(cells / units, low / units, np.zeros(cells.shape), where=is_finite)
+    mean = moved.sum(axis=0) / np.maximum(counts, 1)
+    np.subtract(moved, mean, moved, where=is_finite)
+    products = moved.T @ moved if between_columns else np.einsum("ij,ij->j", moved, moved)
+    return Moments(counts.astype(float), low, high, units, mean, products)
+
+
+def _sparse_moments(values: Any) -> Moments:
+    values, (rows, columns) = values.astype(np.float64, copy=False), values.shape
+    low, high = (ends.toarray().ravel() for ends in (values.min(axis=0), values.max(axis=0)))
+    units, owners = _units(low, high), values.indices
+    zero, zeros = -low / units, rows - np.bincount(owners, minlength=columns)
+    moved = values.data / units[owners] + zero[owners]
+    mean = (np.bincount(owners, moved, columns) + zeros * zero) / rows
+    squares = np.bincount(owners, (moved - mean[owners]) ** 2, columns)
+    products = squares + zeros * np.where(zeros, zero - mean, 0) ** 2
+    return Moments(np.full(columns, float(rows)), low, high, units, mean, products)
+
+
+def _units(low: Floats, high: Floats) -> Floats:
+    return safe_units(np.nan_to_num(high / 2 - low / 2))
 
 
 def safe_units(sizes: Floats) -> Floats:
     """1 wherever squares are safe as they are, which spares a copy of the rows."""
     return np.where((sizes == 0) | ((sizes > 1e-9) & (sizes < 1e9)), 1, power_of_two_below(sizes))
-
-
-def _sparse_variances(data: Sequence[Any]) -> Scatter:
-    from scipy.sparse import vstack
-
-    stacked = vstack(data, "csr", np.float64)
-    rows, columns = stacked.shape
-    low, high = (ends.toarray().ravel() for ends in (stacked.min(axis=0), stacked.max(axis=0)))
-    units = safe_units(np.nan_to_num(high / 2 - low / 2, posinf=0))
-    cells = stacked.data / units[stacked.indices]
-    mean = np.bincount(stacked.indices, cells, columns) / rows
-    zeros = rows - np.bincount(stacked.indices, minlength=columns)
-    squares = np.bincount(stacked.indices, (cells - mean[stacked.indices]) ** 2, columns) + zeros * mean**2
-    return Scatter(units, np.where(low < high, squares, 0) / max(rows - 1, 1))
 
 
 def whitening_from_covariance(covariance: Scatter) -> Floats:

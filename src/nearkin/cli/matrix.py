@@ -9,6 +9,7 @@ import typer
 
 from nearkin.cli.comparison import spell_distance
 from nearkin.cli.options import Comparing, Table, option
+from nearkin.cli.scheduler import Scheduler, matrix_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import (
     ROWS_SHOWN,
     check_output,
@@ -44,6 +45,7 @@ def matrix(
         Path | None, option("--plot", "FILE", "Draw a heat map in a .png, .svg or .pdf file.")
     ] = None,
     comparing: Comparing,
+    scheduler: Scheduler = None,
 ) -> None:
     """Give the distance between every two rows."""
     import numpy as np
@@ -54,6 +56,11 @@ def matrix(
     from nearkin.plans.choose import default_metric, learn
     from nearkin.progress import working
 
+    if scheduler is not None:
+        refuse_with_scheduler(transpose=transpose, plot=plot)
+        paths = [table] if other is None else [table, other]
+        matrix_on_cluster(scheduler, paths, output, comparing, similarity=similarity, float32=float32)
+        return
     first = comparing.open(table)
     inputs: Inputs = [(table, first.frame)]
     if other is not None:

@@ -14,6 +14,7 @@ from nearkin.cli.options import (
     require_column,
     row_positions,
 )
+from nearkin.cli.scheduler import Scheduler, nearest_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import (
     ROWS_SHOWN,
     check_output,
@@ -59,6 +60,7 @@ def nearest(
     ] = None,
     comparing: Comparing,
     min_overlap: MinOverlap = 0.5,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the rows that are most like each query."""
     from nearkin.search import Index
@@ -67,6 +69,12 @@ def nearest(
         raise ValueError("give -k or --radius, not both")
     if like and (queries or row or where):
         raise ValueError("--like describes a query of its own; drop --queries, --row and --where")
+    if scheduler is not None:
+        refuse_with_scheduler(row=row, where=where, like=like)
+        paths = [table, queries] if queries else [table]
+        goal: dict[str, Any] = {"k": k, "default_k": DEFAULT_K, "radius": radius, "min_overlap": min_overlap}
+        _announce_loners(nearest_on_cluster(scheduler, paths, output, comparing, **goal))
+        return
     reference = comparing.open(table)
     source = comparing.open(queries, like=reference) if queries else reference
     check_output(output, comparing.inputs)
@@ -102,7 +110,11 @@ def _noting_loners(blocks: Iterable["pl.DataFrame"], positions: Sequence[int]) -
     for block in blocks:
         is_answered[block["query_row"].to_numpy() - 1] = True
         yield block
-    if loners := [position + 1 for position in positions if not is_answered[position]]:
+    _announce_loners([position + 1 for position in positions if not is_answered[position]])
+
+
+def _announce_loners(loners: Sequence[int]) -> None:
+    if loners:
         announce(
             f"no neighbour for query row{'s' * (len(loners) > 1)} {listing(loners)}: "
             "too few values can be compared (see --min-overlap)"

@@ -1,0 +1,96 @@
+"""The tasks of one call, in one flat graph: a layer for each task would be slow to build and to send."""
+
+from __future__ import annotations
+
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.delayed import Delayed
+from dask.task_spec import Alias, DataNode, Task, TaskRef
+from dask.utils import parse_bytes
+from numpy.typing import DTypeLike
+
+from nearkin.columns.wording import on_command_line
+from nearkin.engine.threads import thread_count
+
+Pending: TypeAlias = Any  # a reference to a task's result
+FAN_IN = 8  # a power of two, so that moments merge in the order that they do on one machine
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.tasks: dict[Any, Any] = {}
+        self.token = uuid.uuid4().hex
+
+    def _key(self, name: str) -> tuple[str, int]:
+        return f"{name.strip('_')}-{self.token}", len(self.tasks)
+
+    def add(self, function: Callable[..., Any], *arguments: Any) -> Pending:
+        """A call, of which the pending arguments are computed first."""
+        key = self._key(function.__name__)
+        self.tasks[key] = Task(key, _call, on_command_line.get(), function, *arguments)
+        return TaskRef(key)
+
+    def share(self, value: Any) -> Pending:
+        """A value that is sent once to each worker, however many tasks use it."""
+        key = self._key("shared")
+        self.tasks[key] = DataNode(key, value)
+        return TaskRef(key)
+
+    def adopt(self, partitions: Sequence[Any]) -> list[Pending]:
+        """The partitions of one collection, as its `to_delayed` gives them."""
+        self.tasks.update(partitions[0].dask)
+        return [TaskRef(partition.key) for partition in partitions]
+
+    def reduce(self, merge: Callable[..., Any], parts: Sequence[Pending], *settings: Any) -> Pending:
+        """A tree of ``merge(*settings, *parts)``, which keeps the parts in order."""
+        while len(parts) > 1:
+            runs = (parts[start : start + FAN_IN] for start in range(0, len(parts), FAN_IN))
+            parts = [self.add(merge, *settings, *run) if len(run) > 1 else run[0] for run in runs]
+        return parts[0]
+
+    def delayed(self, result: Pending) -> Any:
+        return Delayed(result.key, dict(self.tasks))
+
+    def compute(self, results: Sequence[Pending]) -> list[Any]:
+        return list(self.delayed(self.add(_gather, *results)).compute()) if results else []
+
+    def array(self, bands: Sequence[Pending], heights: Sequence[float], dtype: DTypeLike, *width: int) -> Any:
+        """A Dask array with a chunk for each band of rows."""
+        name, corner = f"nearkin-{uuid.uuid4().hex}", (0,) * len(width)
+        keys = [(name, number, *corner) for number in range(len(bands))]
+        tasks = self.tasks | {key: Alias(key, band.key) for key, band in zip(keys, bands, strict=True)}
+        chunks = (tuple(heights), *((size,) for size in width))
+        return da.Array(tasks, name, chunks, meta=np.empty((0, *corner), dtype))
+
+
+def _call(is_on_command_line: bool, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Words a worker's messages as the client's would be."""
+    token = on_command_line.set(is_on_command_line)
+    try:
+        return function(*arguments)
+    finally:
+        on_command_line.reset(token)
+
+
+def _gather(*results: Any) -> tuple[Any, ...]:
+    return results
+
+
+def block_bytes() -> int:
+    """The most that a block of rows or of results should take."""
+    return int(parse_bytes(dask.config.get("array.chunk-size")))
+
+
+def task_slots() -> int:
+    """How many tasks can run at once."""
+    if distributed := sys.modules.get("distributed"):
+        with suppress(ValueError):  # there is no client
+            return max(1, sum(distributed.default_client().nthreads().values()))
+    return thread_count()

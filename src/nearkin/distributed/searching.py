@@ -1,0 +1,177 @@
+"""Search each block of the reference for each block of queries, and merge what is found."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.distributed.blocks import ONE_THREAD, Block
+from nearkin.distributed.graph import Graph, Pending, block_bytes, task_slots
+from nearkin.distributed.learning import Request, read_sides
+from nearkin.distributed.sides import heights
+from nearkin.distributed.tables import Table
+from nearkin.engine.formula import Integers
+from nearkin.engine.goals import TOO_MANY_MATCHES
+from nearkin.engine.memory import require_memory
+from nearkin.engine.scan import paired_values
+from nearkin.matrices import natural_dtype
+from nearkin.plans.choose import default_metric
+from nearkin.plans.comparer import Comparer
+from nearkin.reference import Queries, Reference
+from nearkin.search import _checked_overlap
+
+# Facts about pairs, by name: for the k best an array of (queries, k), and for a radius a flat one.
+Found: TypeAlias = dict[str, NDArray[Any]]
+
+TASKS_PER_SLOT = 8  # so that the last task leaves the other workers idle only briefly
+LEAST_QUERIES = 256  # fewer do not repay the packing of a reference block
+LEAST_PAIRS = 2**22  # fewer cost less to compare than to schedule
+MOST_PAIRS = 2**37  # minutes of work, which is what a dead worker's task should lose
+
+
+class Terms(NamedTuple):
+    """What every task of a search is told."""
+
+    min_overlap: float
+    is_own: bool  # the queries are the reference's rows, and may not find themselves
+    dtype: np.dtype[Any]
+    is_listing: bool  # ids and the number of columns compared are wanted too
+
+
+class Search:
+    """Queries against a reference or, without one, against each other."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        queries: Table,
+        reference: Table | None,
+        request: Request,
+        min_overlap: float,
+        *,
+        is_listing: bool = False,
+    ) -> None:
+        min_overlap, searched = _checked_overlap(min_overlap), reference or queries
+        if request.metric is None:
+            request = request._replace(metric=default_metric(searched.head, request.schema))
+        self.graph = graph
+        self.reference, self.queries = read_sides(graph, [searched], [queries], request, with_ids=is_listing)
+        dtype = natural_dtype(self.queries.sample, self.reference.sample)
+        self.terms = Terms(min_overlap, reference is None, dtype, is_listing)
+
+    def nearest(self, k: int) -> list[Band]:
+        as_large = self.reference.sample._replace(values=np.empty((self.reference.size, 0)))
+        self._stand_in(as_large).check_k(k, Queries(as_large, np.array([0 if self.terms.is_own else -1])))
+        return self._bands(_search_best, _merge_best, int(k), most_queries=block_bytes() // (32 * int(k)))
+
+    def within(self, radius: float) -> list[Band]:
+        nobody = Queries(self.reference.sample, np.empty(0, np.int64))
+        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.terms.dtype))
+        return self._bands(_search_within, _merge_within, radius, most_queries=self.queries.size)
+
+    def _stand_in(self, rows: Any) -> Reference:
+        """Checks arguments before there are any tasks."""
+        return Reference(self.reference.comparer, rows, self.terms.min_overlap)
+
+    def _bands(self, search: Any, merge: Any, goal: float, *, most_queries: int) -> list[Band]:
+        down, across = self._cuts(most_queries)
+        graph, shared, bands = self.graph, self.reference.shared, []
+        searched = [self.reference.block(span) for span in across]
+        for span in down:
+            asked = self.queries.block(span)
+            parts = [graph.add(search, shared, asked, block, goal, self.terms) for block in searched]
+            bands.append(Band(span.stop - span.start, asked, graph.reduce(merge, parts, goal)))
+        return bands
+
+    def _cuts(self, most_queries: int) -> tuple[list[slice], list[slice]]:
+        """Pruning gains with the size of a reference block, so the queries are divided first."""
+        queries, reference = self.queries, self.reference
+        tasks = max(1, min(TASKS_PER_SLOT * task_slots(), queries.size * reference.size // LEAST_PAIRS))
+        across = reference.cut(reference.most_rows)
+        height = max(LEAST_QUERIES, -(-queries.size * len(across) // tasks))
+        height = min(height, queries.most_rows, most_queries, MOST_PAIRS // max(1, *heights(across)))
+        down = queries.cut(max(1, height))
+        if 2 * len(down) * len(across) <= tasks:
+            across = reference.cut(min(reference.most_rows, -(-reference.size * len(down) // tasks)))
+        return down, across
+
+
+class Band(NamedTuple):
+    """A block of queries, and what the whole reference holds for them."""
+
+    height: int
+    queries: Pending
+    found: Pending
+
+
+def _opened(comparer: Comparer, asked: Block, searched: Block, terms: Terms) -> tuple[Reference, Queries]:
+    own = asked.numbers - searched.first
+    excluded = np.where(terms.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
+    return searched.reference(comparer, terms.min_overlap), Queries(asked.rows, excluded)
+
+
+def _search_best(comparer: Comparer, asked: Block, searched: Block, k: int, terms: Terms) -> Found:
+    reference, queries = _opened(comparer, asked, searched, terms)
+    shape = asked.rows.size, min(k, searched.rows.size)
+    order, rows = np.empty(shape), np.empty(shape, np.int64)
+    for span, *best in reference.best_blocks(queries, shape[1], ONE_THREAD, as_ranked=True):
+        order[span], rows[span] = best
+    is_taken = rows >= 0
+    found = {"order": np.where(is_taken, order, np.nan), "row": np.where(is_taken, rows + searched.first, -1)}
+    plan = comparer.plan(asked.rows, searched.rows, terms.min_overlap)
+    if plan.ranking:  # the order is by a value that does not saturate
+        order[is_taken] = _paired(reference, asked, "rule", np.nonzero(is_taken)[0], rows[is_taken])
+    found["distance"] = order.astype(terms.dtype, copy=False)
+    if terms.is_listing:
+        for name, values in _details(
+            reference, asked, searched, np.nonzero(is_taken)[0], rows[is_taken]
+        ).items():
+            found[name] = np.zeros(shape, values.dtype)
+            found[name][is_taken] = values
+    return found
+
+
+def _merge_best(k: int, *parts: Found) -> Found:
+    """The parts are in row order, so a stable sort breaks ties by row. Empty places, as NaN, come last."""
+    joined = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+    best = np.argsort(joined["order"], axis=1, kind="stable")[:, :k]
+    return {name: np.take_along_axis(values, best, axis=1) for name, values in joined.items()}
+
+
+def _search_within(comparer: Comparer, asked: Block, searched: Block, radius: float, terms: Terms) -> Found:
+    reference, queries = _opened(comparer, asked, searched, terms)
+    pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, terms.dtype))]
+    if searched.rows.size:
+        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, terms.dtype, is_kept=True):
+            pieces.append(
+                (np.arange(span.start, span.stop).repeat(np.diff(near.indptr)), near.indices, near.data)
+            )
+    askers, rows, distances = map(np.concatenate, zip(*pieces, strict=True))
+    found = {"query": askers + asked.first, "row": rows + searched.first, "distance": distances}
+    return found | _details(reference, asked, searched, askers, rows) if terms.is_listing else found
+
+
+def _merge_within(radius: float, *parts: Found) -> Found:
+    pairs = sum(len(part["row"]) for part in parts)
+    require_memory(
+        8 * (len(parts[0]) + 2) * pairs, f"a radius that matches over {pairs:,} pairs", TOO_MANY_MATCHES
+    )
+    by_query = np.argsort(np.concatenate([part["query"] for part in parts]), kind="stable")
+    return {name: np.concatenate([part[name] for part in parts])[by_query] for name in parts[0]}
+
+
+def _details(reference: Reference, asked: Block, searched: Block, askers: Integers, rows: Integers) -> Found:
+    counts = np.full(len(rows), len(searched.rows.names), np.int64)
+    if reference.comparer.plan(asked.rows, searched.rows, reference.min_overlap).counting:
+        counts[:] = _paired(reference, asked, "counting", askers, rows)
+    return {"columns_compared": counts} | (
+        {} if searched.ids is None else {"neighbor_id": searched.ids[rows]}
+    )
+
+
+def _paired(reference: Reference, asked: Block, formula: str, askers: Integers, rows: Integers) -> Any:
+    """One of the plan's formulas, for these pairs."""
+    plan, records, searcher = reference.records(asked.rows, ONE_THREAD, reference.min_overlap)
+    return paired_values(getattr(plan, formula), records, searcher.reference, ONE_THREAD, askers, rows)

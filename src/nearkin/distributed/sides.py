@@ -1,0 +1,130 @@
+"""One side of a comparison: a table, read by a comparer, and cut into blocks of any height."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from nearkin.catalogue import covariance
+from nearkin.catalogue.covariance import Moments
+from nearkin.distributed import blocks
+from nearkin.distributed.blocks import Block, Place
+from nearkin.distributed.graph import Graph, Pending, block_bytes
+from nearkin.distributed.tables import Table
+from nearkin.engine.scan import spans
+from nearkin.inputs.arrays import as_floats
+from nearkin.plans.comparer import Comparer
+from nearkin.plans.plan import Encoding
+
+# The rows of a sparse table are taken to store at most this many values.
+SPARSE_ROW_VALUES = 256
+
+
+class Side(covariance.Partitioned):
+    def __init__(
+        self,
+        graph: Graph,
+        table: Table,
+        comparer: Comparer,
+        shared: Pending,
+        id_column: Hashable | None = None,
+    ) -> None:
+        """`shared` is the comparer as tasks get it."""
+        assert table.sizes is not None
+        self.graph, self.comparer, self.shared, self.size = graph, comparer, shared, table.size
+        self.sample = comparer.read(table.head, table.label, blocks.ONE_THREAD).take(slice(0))
+        self.shape, self.has_ids = (self.size, self.sample.values.shape[1]), id_column is not None
+        filled = [(part, size) for part, size in zip(table.partitions, table.sizes, strict=True) if size]
+        self.edges = [0, *accumulate(size for _, size in filled)]
+        self.parts = [
+            graph.add(blocks.read_block, shared, part, Place(table.label, first, size), id_column)
+            for (part, size), first in zip(filled, self.edges, strict=False)
+        ]
+
+    def check(self) -> Encoding:
+        """Settle what takes every partition to know. The result lists the rows that have no value."""
+        graph, comparer = self.graph, self.comparer
+        if self.sample.form == "bits" and comparer.schema is not None:
+            forms = set(graph.compute([graph.add(_form, part) for part in self.parts]))
+            self.sample = blocks.in_form(self.sample, max(forms, default="bits"))  # bits < float32 < float64
+        self.parts = [
+            graph.add(blocks.check_block, self.shared, part, self.sample.form) for part in self.parts
+        ]
+        encoding = Encoding(comparer.plan(self.sample, self.sample), self.sample)
+        if encoding.plan.is_flat:
+            found = graph.compute([graph.add(blocks.flat_rows, self.shared, part) for part in self.parts])
+            encoding.flat_rows.update(*found)
+        return encoding
+
+    @property
+    def most_rows(self) -> int:
+        """How many rows fill a block."""
+        size = self.shape[1] * getattr(self.sample.values, "itemsize", 1)
+        if self.sample.form == "sparse":
+            size = 12 * min(self.shape[1], SPARSE_ROW_VALUES)
+        return max(1, block_bytes() // size)
+
+    def cut(self, height: int) -> list[slice]:
+        """Spans of at most `height` rows: small partitions are joined, and large ones divided evenly."""
+        edges = [0]
+        for start, stop in pairwise(self.edges):
+            if stop - edges[-1] > height and start > edges[-1]:
+                edges.append(start)
+            if (count := -(-(stop - start) // height)) > 1:
+                edges += [start + (stop - start) * piece // count for piece in range(1, count + 1)]
+        if edges[-1] < self.size or not self.size:
+            edges.append(self.size)
+        return [slice(start, stop) for start, stop in pairwise(edges)]
+
+    def block(self, span: slice) -> Pending:
+        if span.start == span.stop:
+            return self.graph.share(Block(self.sample, 0, np.empty(0, object) if self.has_ids else None))
+        pieces = []
+        for at in range(bisect_right(self.edges, span.start) - 1, bisect_right(self.edges, span.stop - 1)):
+            first, size = self.edges[at], self.edges[at + 1] - self.edges[at]
+            rows = slice(max(0, span.start - first), min(size, span.stop - first))
+            is_whole = rows == slice(0, size)
+            pieces.append(
+                self.parts[at] if is_whole else self.graph.add(blocks.slice_block, self.parts[at], rows)
+            )
+        return self.graph.add(blocks.join_blocks, *pieces) if len(pieces) > 1 else pieces[0]
+
+    def moments(self, *, between_columns: bool) -> Moments:
+        # A task takes 2ⁿ of the blocks that one machine would, so the sums round as they do there.
+        height = covariance.rows_per_block(self.shape[1], between_columns=between_columns)
+        height <<= max(0, (self.most_rows // height).bit_length() - 1)
+        cuts = spans(self.size, height) or [slice(0, 0)]
+        parts = [self.graph.add(_moments, self.block(span), between_columns) for span in cuts]
+        whole: Moments = self.graph.compute([self.graph.reduce(_merge_moments, parts)])[0]
+        return whole
+
+    def __getitem__(self, rows: slice) -> Any:
+        """A few rows, fetched to the client."""
+        numbers = np.arange(*rows.indices(self.size))
+        owners = np.searchsorted(self.edges, numbers, "right") - 1
+        picks = [self.graph.add(_pick, self.parts[at], numbers[owners == at]) for at in np.unique(owners)]
+        return np.concatenate([np.empty((0, self.shape[1])), *self.graph.compute(picks)])
+
+
+def heights(cuts: Sequence[slice]) -> list[int]:
+    return [span.stop - span.start for span in cuts]
+
+
+def _form(block: Block) -> str:
+    return block.rows.form
+
+
+def _moments(block: Block, between_columns: bool) -> Moments:
+    return covariance.moments_of(block.rows.values, between_columns=between_columns)
+
+
+def _merge_moments(*parts: Moments) -> Moments:
+    return covariance.merged(parts)
+
+
+def _pick(block: Block, numbers: Any) -> Any:
+    return as_floats(block.rows.values[numbers - block.first], np.float64)

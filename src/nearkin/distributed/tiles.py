@@ -1,0 +1,51 @@
+"""A matrix as a grid of tasks."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nearkin.distributed.blocks import ONE_THREAD, Block, without_notices
+from nearkin.distributed.graph import Graph, block_bytes, task_slots
+from nearkin.distributed.learning import Request, read_sides
+from nearkin.distributed.sides import Side, heights
+from nearkin.distributed.tables import Table
+from nearkin.engine.formula import Floats
+from nearkin.matrices import matrix, result_dtype
+from nearkin.plans.comparer import Comparer
+
+TILES_PER_SLOT = 4
+LEAST_CELLS = 2**20  # a smaller tile costs less to compute than to schedule
+
+
+def lazy_matrix(graph: Graph, tables: list[Table], request: Request, dtype: DTypeLike | None) -> Any:
+    """Of the first table by the last."""
+    sides = read_sides(graph, tables, [], request)
+    x, y = sides[0], sides[-1]
+    dtype = result_dtype(dtype, None, x.sample, y.sample)
+    cells = max(LEAST_CELLS, x.size * y.size // (TILES_PER_SLOT * task_slots()))
+    cells = min(cells, block_bytes() // dtype.itemsize)
+    down = _bands(x, cells // max(1, min(y.size, math.isqrt(cells))))
+    across = down if y is x else _bands(y, cells // max(1, *down.chunks[0]))
+    # Dask expands this layer only for the tiles that are asked for.
+    return da.blockwise(
+        *(_tile, "ij", graph.delayed(x.shared), None, down, "i", across, "j"),
+        result_dtype=dtype,
+        align_arrays=False,
+        meta=np.empty((0, 0), dtype),
+        name=f"tile-{graph.token}",
+    )
+
+
+def _bands(side: Side, height: int) -> Any:
+    """Stands for the side in Dask's grid: each chunk is a block."""
+    cuts = side.cut(max(1, min(height, side.most_rows)))
+    return side.graph.array([side.block(span) for span in cuts], heights(cuts), object)
+
+
+def _tile(comparer: Comparer, x: Block, y: Block, result_dtype: DTypeLike) -> Floats:
+    return matrix(without_notices(comparer), x.rows, y.rows, result_dtype, None, ONE_THREAD)
