@@ -10,7 +10,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import nearkin as nk
-from nearkin.learn import dbscan, distances, result, spanning_tree
+from nearkin.learn import distances, result, spanning_tree
 from nearkin.learn.pam import faster_pam, spread_out_start
 
 
@@ -90,7 +90,7 @@ def test_dbscan_is_scikit_learns(eps, min_samples):
 
 
 def test_dbscan_with_a_wide_radius_keeps_no_matrix(monkeypatch):
-    monkeypatch.setattr(dbscan, "CELLS_PER_BLOCK", 50_000)
+    monkeypatch.setattr(distances, "CELLS_PER_BLOCK", 50_000)
     points = blobs(3000)
     nk.cluster(points[:50], method="dbscan", eps=1000)
     tracemalloc.start()

@@ -86,6 +86,18 @@ def test_halves_that_share_no_column_are_refused_without_a_matrix(method, rows):
     assert nk.cluster(table, 2, method=method, fill_distance=1, **options).sizes.tolist() == [rows // 2] * 2
 
 
+def test_a_medoid_keeps_its_cluster_when_it_is_not_its_own_nearest_row():
+    found = nk.cluster(np.random.default_rng(0).normal(size=(40, 4)) > 0, 3, metric="russellrao")
+    assert found.labels[found.medoids].tolist() == [0, 1, 2]
+
+
+def test_labels_added_to_the_table_do_not_enter_its_description(three_groups):
+    table = three_groups[0].copy()
+    found = nk.cluster(table, 3)
+    table["cluster"] = found.labels
+    assert found.describe() == nk.cluster(three_groups[0], 3).describe()
+
+
 def test_fewer_distinct_rows_than_clusters():
     with pytest.warns(nk.Notice, match="only 2 distinct groups"):
         assert nk.cluster([[0.0], [0], [1], [1], [0]], 4).labels.tolist() in (
@@ -121,7 +133,7 @@ def test_shuffled_columns_show_whether_structure_is_real(three_groups):
 def test_says_when_clusters_restate_columns(penguins):
     assert 'merely restate "species"' in nk.cluster(penguins.drop("sex", "island"), 3).describe()
     assert set(nk.cluster(penguins.drop("island"), 6).describe().restated) == {"species", "sex"}
-    assert nk.cluster(penguins.drop("sex", "island", "species"), 3).describe().restated == ()
+    assert nk.cluster(penguins.drop("sex", "island", "species").drop_nulls(), 3).describe().restated == ()
 
 
 def test_traits_are_true_of_the_table(three_groups):

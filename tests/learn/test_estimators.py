@@ -62,6 +62,20 @@ def test_labels_come_in_any_container(form):
     assert model.predict(POINTS).tolist() == CLASSES.tolist()
 
 
+def test_an_unnamed_dataframe_of_numbers_is_an_array():
+    def metric_for(table):
+        return nk.KNeighborsClassifier().fit(table, CLASSES).effective_metric_
+
+    assert metric_for(pd.DataFrame(POINTS)) == "euclidean"
+    assert metric_for(pd.DataFrame(POINTS, columns=[*"wxyz"])) == "gower"
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_prediction_is_the_largest_probability_among_many_classes(weights):
+    model = nk.KNeighborsClassifier(7, weights=weights).fit(POINTS, np.argsort(POINTS[:, 0]).argsort() // 2)
+    np.testing.assert_array_equal(model.predict(QUERIES), model.predict_proba(QUERIES).argmax(axis=1))
+
+
 def test_grid_search_over_a_pipeline_on_a_raw_table(penguins):
     table = penguins.to_pandas()
     grid = {"model__n_neighbors": [1, 7], "model__weights": ["uniform", "distance"]}

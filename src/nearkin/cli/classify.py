@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     from nearkin.learn.classification import Evaluation
 
+MOST_CLASSES_ACROSS = 1000
+
 
 def classify(
     table: Table,
@@ -84,14 +86,18 @@ def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs
         f"balanced accuracy  {evaluation.balanced_accuracy:.3f}",
         f"majority baseline  {evaluation.baseline:.3f} (always answering {commonest})",
     ]
-    confusion = pl.DataFrame(
-        {
-            "actual": pl.Series(classes, strict=False),
-            "rows": evaluation.sizes,
-            "recall": evaluation.recalls,
-            **{f"as {name}": counts for name, counts in zip(classes, evaluation.confusion().T, strict=True)},
-        }
-    )
+    columns = {
+        "actual": pl.Series(classes, strict=False),
+        "rows": evaluation.sizes,
+        "recall": evaluation.recalls,
+    }
+    confusion = pl.DataFrame(columns)
+    if len(classes) <= MOST_CLASSES_ACROSS:
+        confusion = confusion.hstack(
+            pl.DataFrame(evaluation.confusion(), [f"as {name}" for name in classes], orient="row")
+        )
+    else:
+        lines.append(f"With {len(classes):,} classes, the table gives only the recall of each.")
     if is_for_screen(output) or (output is not None and str(output) != "-"):
         for line in lines:
             console().print(text(line), soft_wrap=True)

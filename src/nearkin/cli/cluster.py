@@ -12,6 +12,7 @@ from nearkin.cli.terminal import (
     is_for_screen,
     report_written,
     show_frame,
+    shows_progress,
     tell,
     text,
 )
@@ -69,7 +70,7 @@ def cluster(
         check_page(report, inputs=comparing.inputs)
     options: dict[str, Any] = {"method": method, "max_k": max_k, "eps": eps, "min_samples": min_samples}
     options |= {"min_overlap": min_overlap, "fill_distance": fill_distance, "random_state": seed}
-    result = find_clusters(frame, k, **comparing.arguments(frame) | options)
+    result = find_clusters(frame, k, progress=shows_progress(), **comparing.arguments(frame) | options)
     description = result.describe()
 
     names = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))

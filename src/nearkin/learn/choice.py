@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.hierarchy import Merges, merge
@@ -14,8 +14,6 @@ from nearkin.learn.medoids import assign, medoids_of_matrix
 from nearkin.learn.silhouette import silhouettes
 from nearkin.learn.wording import silenced
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 MOST_ROWS = 3000
 
 

@@ -11,12 +11,11 @@ from nearkin.columns.frames import read_series
 from nearkin.columns.kinds import Ignore
 from nearkin.columns.schema import Schema
 from nearkin.columns.wording import quote
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.voting import check_weights, vote_shares, winners
 from nearkin.learn.wording import argument, check_count, counted, name_rows, silenced
 from nearkin.notices import announce
 from nearkin.search import Index
-
-Integers = NDArray[np.intp]
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Evaluation:
         return np.bincount(self.actual)
 
     @property
-    def recalls(self) -> NDArray[np.float64]:
+    def recalls(self) -> Floats:
         return np.bincount(self.actual, self.actual == self.predicted) / self.sizes
 
     @property
@@ -137,7 +136,7 @@ class ColumnClassifier:
                 f"{argument('k')} is {self.k}, but only {counted(voters, 'labelled row')} can vote"
             )
 
-    def _vote(self, neighbors: Any, codes: Integers) -> tuple[Integers, NDArray[np.float64]]:
+    def _vote(self, neighbors: Any, codes: Integers) -> tuple[Integers, Floats]:
         shares = vote_shares(neighbors, self.weights)
         best, share = winners(codes[neighbors.indices], shares, len(self.classes))
         return np.where(neighbors.indices[:, 0] < 0, -1, best), share

@@ -35,6 +35,7 @@ def cluster(
     sample_size: int | None = None,
     fill_distance: float | None = None,
     n_jobs: int | None = None,
+    progress: bool = False,
     **params: Any,
 ) -> Clustering:
     """Find groups of rows that are alike.
@@ -69,6 +70,8 @@ def cluster(
         The distance to assume for a pair of rows that has none. By default such a pair is an error.
     n_jobs : int, optional
         Threads; by default every core.
+    progress : bool
+        Show a bar on standard error during each long step.
 
     Returns
     -------
@@ -93,7 +96,7 @@ def cluster(
             f"Ward's method needs Euclidean distances, not {index.metric}; use the "
             'method "average" or "medoids", or the metric "euclidean" or "seuclidean" on numeric columns'
         )
-    source, grouping = Source(X, index), Grouping(index, fill_distance)
+    source, grouping = Source(X, index), Grouping(index, fill_distance, progress)
     if method == "dbscan":
         return Clustering(
             method, source, grouping, grouping.by_density(eps, min_samples or 5, rng), None, rng

@@ -6,25 +6,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.engine.formula import Integers
 from nearkin.jit import jit
-from nearkin.learn.distances import CELLS_PER_BLOCK
+from nearkin.learn.distances import matrix_blocks
 from nearkin.learn.forest import Forest, find_root
 
 if TYPE_CHECKING:
     from nearkin.search import Index
 
-Integers = NDArray[np.signedinteger[Any]]
 CORE_SHARE = 0.9
 PROBE_ROWS = 16
 WIDE_SHARE = 0.04
 
 
-def dbscan(index: "Index", eps: float, min_samples: int) -> tuple[Integers, NDArray[np.bool_]]:
+def dbscan(
+    index: "Index", eps: float, min_samples: int, progress: bool
+) -> tuple[Integers, NDArray[np.bool_]]:
     """Each row's cluster (-1 for noise), numbered as scikit-learn does, and which rows are core rows."""
     count = len(index)
     forest, is_core = Forest(count), np.zeros(count, bool)
     sparse_rows, their_neighbors = [], []
-    for first, starts, neighbors in _neighborhoods(index, eps):
+    for first, starts, neighbors in _neighborhoods(index, eps, progress):
         counts = np.diff(starts)
         is_dense = is_core[first : first + len(counts)] = counts + 1 >= min_samples
         _join_cores(first, starts, neighbors, is_core, forest.parents)
@@ -39,7 +41,9 @@ def dbscan(index: "Index", eps: float, min_samples: int) -> tuple[Integers, NDAr
     return np.where(labels < count, labels, -1), is_core
 
 
-def _neighborhoods(index: "Index", eps: float) -> Iterator[tuple[int, Integers, Integers]]:
+def _neighborhoods(
+    index: "Index", eps: float, progress: bool
+) -> Iterator[tuple[int, Integers, NDArray[Any]]]:
     """For each block of rows: its first row, where each row's list starts, and the lists of neighbours.
 
     A search pays for each pair that it finds, so with a wide radius it is faster to read the whole matrix.
@@ -47,17 +51,18 @@ def _neighborhoods(index: "Index", eps: float) -> Iterator[tuple[int, Integers, 
     count = len(index)
     probe = index.distances(index.rows(slice(0, count, count // PROBE_ROWS + 1)))
     if np.mean(probe <= eps) < WIDE_SHARE:
-        for first, found in index.within_blocks(radius=eps):
+        for first, found in index.within_blocks(radius=eps, progress=progress):
             yield first, found.indptr, found.indices
         return
-    buffer = np.empty((min(count, max(PROBE_ROWS, CELLS_PER_BLOCK // count)), count), probe.dtype)
-    starts, neighbors = np.zeros(len(buffer) + 1, np.int64), np.empty(buffer.size + 1, np.int32)
-    for first in range(0, count, len(buffer)):
-        height = min(len(buffer), count - first)
-        is_near = index.distances(index.rows(slice(first, first + height)), out=buffer[:height]) <= eps
-        np.fill_diagonal(is_near[:, first:], False)
+    for rows, block in matrix_blocks(index, np.arange(count), probe.dtype, progress):
+        is_near = block <= eps
+        is_near[np.arange(len(rows)), rows] = False
+        starts, neighbors = (
+            np.zeros(len(rows) + 1, np.int64),
+            np.empty(np.count_nonzero(is_near) + 1, np.int32),
+        )
         _list_neighbors(is_near, starts, neighbors)
-        yield first, starts[: height + 1], neighbors
+        yield int(rows[0]), starts, neighbors
 
 
 def typical_eps(index: "Index", min_samples: int, sample: Integers) -> float:
@@ -68,7 +73,7 @@ def typical_eps(index: "Index", min_samples: int, sample: Integers) -> float:
 
 
 @jit
-def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: Integers) -> None:
+def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: NDArray[Any]) -> None:
     found = np.uintp(0)
     for row in range(len(is_near)):
         for column in range(is_near.shape[1]):
@@ -79,7 +84,7 @@ def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: Int
 
 @jit
 def _join_cores(
-    first: int, starts: Integers, neighbors: Integers, is_core: NDArray[np.bool_], parents: Integers
+    first: int, starts: Integers, neighbors: NDArray[Any], is_core: NDArray[np.bool_], parents: Integers
 ) -> None:
     """Rows of later blocks are not yet marked as core; they find this block's rows when their turn comes."""
     for row in range(first, first + len(starts) - 1):

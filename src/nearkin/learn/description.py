@@ -36,7 +36,7 @@ class ClusterSummary(NamedTuple):
     traits: list[Trait]
 
     def __str__(self) -> str:
-        score = "" if self.silhouette is None else f", silhouette {self.silhouette:.2f}"
+        score = "" if self.silhouette is None else f", silhouette {self.silhouette:z.2f}"
         title = f"Cluster {self.number}: {counted(self.size, 'row')} ({self.share}){score}"
         lines = list(map(str, self.traits)) or ["no single column sets it apart"]
         return "\n  ".join([f"{title}, medoid {self.medoid_name}", *lines])
@@ -113,7 +113,7 @@ def _on_silhouette(result: "Clustering") -> Iterator[str]:
     verdict = next(words for least, words in VERDICTS if round(result.silhouette, 2) >= least)
     if result.sizes.max() >= 0.95 * result.sizes.sum():
         verdict = "one cluster holds nearly every row, so the others are outliers more than groups"
-    yield f"Mean silhouette {result.silhouette:.2f}{sample}: {verdict}."
+    yield f"Mean silhouette {result.silhouette:z.2f}{sample}: {verdict}."
 
 
 def _on_choice(result: "Clustering") -> Iterator[str]:
@@ -129,7 +129,7 @@ def _on_choice(result: "Clustering") -> Iterator[str]:
     if not np.isnan(baseline := choice.shuffled[choice.k - first]):
         is_clear = choice.silhouettes[choice.k - first] - baseline >= LEAST_LEAD_OVER_SHUFFLED
         ending = "." if is_clear else ", so the clusters owe little to how the columns go together."
-        yield f"With each column shuffled, the same k scores {baseline:.2f}{ending}"
+        yield f"With each column shuffled, the same k scores {baseline:z.2f}{ending}"
 
 
 def _on_rows(result: "Clustering") -> Iterator[str]:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.threads import run_tasks
 from nearkin.learn.wording import argument, name_rows
+from nearkin.progress import working
 
 if TYPE_CHECKING:
     from nearkin.search import Index
 
-Floats = NDArray[Any]
-Integers = NDArray[np.intp]
 CELLS_PER_BLOCK = 2_000_000
+LEAST_BLOCK_ROWS = 24
 # Read as integers, NaN, infinity and negative numbers are all at least this, so one pass finds them.
 INFINITY_BITS = np.float64(np.inf).view(np.uint64)
 
@@ -30,6 +31,7 @@ class Distances:
     index: "Index"
     rows: Integers
     fill_distance: float | None = None
+    progress: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,12 +40,12 @@ class Distances:
         return replace(self, index=self.index.subset(positions), rows=self.rows[positions])
 
     def matrix(self) -> Floats:
-        matrix = self.index.distances(dtype=np.float64)
+        matrix = self.index.distances(dtype=np.float64, progress=self.progress)
         np.fill_diagonal(matrix, 0)
         return self._checked(matrix, self.rows, self.rows)
 
     def condensed(self) -> Floats:
-        condensed = np.asarray(self.index.condensed(), np.float64)
+        condensed = np.asarray(self.index.condensed(progress=self.progress), np.float64)
         if not self._are_usable(condensed):
             start = 0
             for position in range(len(self) - 1):
@@ -53,12 +55,9 @@ class Distances:
         return condensed
 
     def blocks(self, positions: Integers | None = None) -> Iterator[tuple[Integers, Floats]]:
-        """Some rows of the matrix, or all, a few at a time. Each block overwrites the one before."""
+        """Some rows of the matrix, or all, as `matrix_blocks` gives them."""
         positions = np.arange(len(self)) if positions is None else positions
-        buffer = np.empty((min(len(positions), max(24, CELLS_PER_BLOCK // len(self))), len(self)))
-        for first in range(0, len(positions), len(buffer)):
-            some = positions[first : first + len(buffer)]
-            block = self.index.distances(self.index.rows(some), dtype=np.float64, out=buffer[: len(some)])
+        for some, block in matrix_blocks(self.index, positions, np.float64, self.progress):
             block[np.arange(len(some)), some] = 0
             yield some, self._checked(block, self.rows[some], self.rows)
 
@@ -66,7 +65,11 @@ class Distances:
         """For every row, which of a few `targets` is nearest, and how far; or -1 and inf."""
         few = self.index.subset(targets, min_overlap=0)
         distances, choices = few.nearest(self.index.rows(slice(None)), k=1)
-        return choices[:, 0].astype(np.intp), distances[:, 0].astype(np.float64)
+        choices, distances = choices[:, 0].astype(np.intp), distances[:, 0].astype(np.float64)
+        # Under Russell and Rao's measure, for one, a row is not its own nearest.
+        is_misplaced = distances[targets] != 0
+        choices[targets[is_misplaced]], distances[targets] = np.flatnonzero(is_misplaced), 0
+        return choices, distances
 
     def _are_usable(self, values: Floats) -> bool:
         bits = values.reshape(-1).view(np.uint64)
@@ -87,6 +90,20 @@ class Distances:
                     f"negative distance {values.min():g}; cluster with another, such as cosine or euclidean"
                 )
         return block
+
+
+def matrix_blocks(
+    index: "Index", positions: Integers, dtype: DTypeLike, progress: bool
+) -> Iterator[tuple[Integers, Floats]]:
+    """A few of these rows at a time, and their distances to all rows, in one buffer that is reused."""
+    height = min(len(positions), max(LEAST_BLOCK_ROWS, CELLS_PER_BLOCK // len(index)))
+    buffer = np.empty((height, len(index)), dtype)
+    with working(index.n_jobs, progress) as work:
+        for first in range(0, len(positions), height):
+            some = positions[first : first + height]
+            yield some, index.distances(index.rows(some), dtype=dtype, out=buffer[: len(some)])
+            if work.progress:
+                work.progress(len(some) / len(positions))
 
 
 def no_distance_error(metric: str, row: int, others: Integers) -> ValueError:

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.engine.formula import Integers
 from nearkin.jit import jit
-
-Integers = NDArray[np.intp]
 
 
 class Forest:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.distances import Distances, draw
 from nearkin.learn.hierarchy import Merges, graft
 from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
@@ -16,8 +16,6 @@ from nearkin.notices import announce
 if TYPE_CHECKING:
     from nearkin.search import Index
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 ROWS_FOR_EPS = 2000
 
 
@@ -51,7 +49,7 @@ class Grouping:
     Those look close to everything, so they would become medoids and bridge groups.
     """
 
-    def __init__(self, index: "Index", fill_distance: float | None) -> None:
+    def __init__(self, index: "Index", fill_distance: float | None, progress: bool = False) -> None:
         if index.measure and not index.measure.is_symmetric:
             raise ValueError(
                 f'metric "{index.metric}" is not symmetric, so it cannot form groups; '
@@ -65,7 +63,7 @@ class Grouping:
         is_aside = weights < index.min_overlap * typical * (1 - 1e-12)
         self.set_aside = np.flatnonzero(is_aside)
         # Any overlap will do between rows that are full enough, and so their distances are symmetric.
-        self.everyone = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance)
+        self.everyone = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance, progress)
         self.formers = self.everyone.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.everyone
 
     def check_count(self, name: str, k: int) -> None:
@@ -128,7 +126,7 @@ class Grouping:
                 f"The radius was set to {eps:.4g}, within which nine rows in ten have "
                 f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with {argument('eps')}."
             )
-        labels, is_core = dbscan(index, float(eps), min_samples)
+        labels, is_core = dbscan(index, float(eps), min_samples, self.formers.progress)
         return Groups(
             self._spread(labels, self._hosts(self.formers.rows[is_core], eps)), eps=eps, notes=notes
         )

@@ -3,16 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.memory import require_memory
 from nearkin.jit import jit
 from nearkin.learn.distances import Distances, no_distance_error
 from nearkin.learn.forest import Forest
 from nearkin.learn.spanning_tree import spanning_tree
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 LINKAGES = ("single", "complete", "average", "ward")
 # Ward's method needs the Euclidean distance between the rows, or between transforms of them.
 EUCLIDEAN_METRICS = ("euclidean", "seuclidean", "mahalanobis", "rms", "chord", "hellinger", "aitchison")
@@ -66,7 +64,7 @@ def merge(distances: Distances, method: str) -> Merges:
 
 def _merge_without_matrix(distances: Distances) -> Merges:
     """Single linkage needs only each group's nearest row, so a pair with no distance is passed over."""
-    left, right, heights = spanning_tree(distances.index)
+    left, right, heights = spanning_tree(distances.index, distances.progress)
     if len(heights) and heights.min() < 0:
         next(distances.blocks(left[[heights.argmin()]]))  # raises, naming the pair
     if len(heights) < len(distances) - 1:

@@ -1,14 +1,12 @@
 """Choose k medoids: from several starts on the whole matrix, or from samples where that is too large."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.threads import run_tasks
 from nearkin.learn.distances import Distances, draw
 from nearkin.learn.pam import faster_pam, spread_out_start
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 MOST_MATRIX_ROWS = 12_000  # 1.15 GB
 SAMPLE_ROWS = 5_000
 SAMPLES = 5

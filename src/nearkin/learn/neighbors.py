@@ -11,12 +11,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from nearkin.columns.frames import library_of, read_series
 from nearkin.columns.schema import SchemaLike
+from nearkin.engine.formula import Floats
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.voting import Weights, check_weights, class_shares, require_neighbors, vote_shares, winners
 from nearkin.learn.wording import check_count, name_rows
 from nearkin.search import Neighbors
-
-Floats = NDArray[np.float64]
 
 
 class _NeighborSearch(IndexEstimator):
@@ -157,14 +156,13 @@ class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
         """Learn the column kinds and scales, and keep the rows."""
         self._fit_voters(X, y)
         # Text is factorized by its own library, far faster than NumPy sorts it.
-        is_series = not isinstance(y, np.ndarray | list | tuple) and getattr(y, "ndim", 0) < 2
-        is_series = is_series and hasattr(y, "to_numpy")
+        is_series = hasattr(y, "to_numpy") and len(getattr(y, "shape", ())) < 2
         column = read_series(y if is_series else column_or_1d(_keeping_gaps(y), warn=True))
         self._check_length(column.values)
         _refuse_gaps(column.missing() | np.isinf(column.values))
         codes = column.factorized[1]
         used, first_rows = np.unique(codes, return_index=True)
-        examples = np.ravel(y[first_rows] if isinstance(y, np.ndarray) else np.asarray(y)[first_rows])
+        examples = np.asarray(y)[first_rows].ravel()
         check_classification_targets(np.tile(examples, 3))  # repeated, or it warns that they are all distinct
         self.classes_, positions = np.unique(examples, return_inverse=True)
         self._targets = positions[np.searchsorted(used, codes)]

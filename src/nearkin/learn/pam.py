@@ -6,13 +6,11 @@ then judged again one by one, best first, and swapped in at once if they still d
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.threads import stop_if_cancelled
 from nearkin.jit import jit
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 LARGEST_BATCH = 512
 # After this many promising candidates in a row have failed, the screening is out of date.
 MOST_FAILURES = 4

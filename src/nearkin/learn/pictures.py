@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearkin.columns.wording import listing, quote
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.source import Source
@@ -77,7 +77,7 @@ class Pictures:
         return name_rows([row]) if (name := self.source.id_of(row)) is None else name
 
     @cached_property
-    def _sample(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    def _sample(self) -> tuple[Integers, Floats]:
         """Random rows and the medoids of the largest clusters, and the distances between them."""
         formers, result = self.grouping.formers.rows, self.result
         rows = result.medoids[np.argsort(-result.sizes, kind="stable")[: cluster_plots.MOST_NAMED_CLUSTERS]]

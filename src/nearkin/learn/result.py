@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.choice import Choice
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping, Groups
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
     from nearkin.learn.description import Description
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 MOST_EXACT_ROWS = 100_000
 SAMPLE_ROWS = 2000
 

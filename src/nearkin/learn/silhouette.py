@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.threads import run_tasks
 from nearkin.jit import jit
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 ROWS_AT_ONCE = 8
 CELLS_PER_TASK = 500_000
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from nearkin.columns.encoding import TableEncoder
 from nearkin.columns.frames import read_columns
 from nearkin.columns.kinds import Interval, Ordinal, Ratio
+from nearkin.engine.formula import Integers
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse
 from nearkin.learn.distances import draw
 from nearkin.learn.traits import MOST_TRAITS, Feature
 from nearkin.learn.wording import silenced
 from nearkin.search import Index
 
-Integers = NDArray[np.intp]
 MOST_ARRAY_COLUMNS = 64
 CELLS_TO_RANK_COLUMNS = 10_000_000
 

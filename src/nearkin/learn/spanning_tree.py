@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.forest import Forest
 
 if TYPE_CHECKING:
     from nearkin.search import Index
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 LIST_LENGTH = 12
 ROWS_PER_MATRIX = 512
 
 
-def spanning_tree(index: "Index") -> tuple[Integers, Integers, Floats]:
+def spanning_tree(index: "Index", progress: bool) -> tuple[Integers, Integers, Floats]:
     """The two ends and the length of each edge. Fewer than n - 1, if some groups have no distance."""
     count = len(index)
-    forest, exits = Forest(count), _Exits(index)
+    forest, exits = Forest(count), _Exits(index, progress)
     edges = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))]
     while (groups := forest.roots()).any():
         rows = exits.shortest(groups)
@@ -41,9 +40,9 @@ def spanning_tree(index: "Index") -> tuple[Integers, Integers, Floats]:
 class _Exits:
     """For each row, the nearest row of another group; or target -1, and a lower bound on its distance."""
 
-    def __init__(self, index: "Index") -> None:
+    def __init__(self, index: "Index", progress: bool) -> None:
         self.index = index
-        self.distances, self.neighbors = index.nearest(k=min(LIST_LENGTH, len(index) - 1))
+        self.distances, self.neighbors = index.nearest(k=min(LIST_LENGTH, len(index) - 1), progress=progress)
         self.targets = self.neighbors[:, 0].astype(np.intp)
         self.lengths = self.distances[:, 0].astype(np.float64)
         self.places = np.zeros(len(index), np.intp)

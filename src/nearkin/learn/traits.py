@@ -5,12 +5,10 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearkin.columns.wording import printable
+from nearkin.engine.formula import Floats, Integers
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 MOST_TRAITS = 4
 LEAST_CONTRAST = 0.2
 LONGEST_VALUE = 60
@@ -138,7 +136,7 @@ def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tup
         """The share of wrong guesses that the columns avoid (Goodman and Kruskal's λ), and of right ones."""
         columns = np.array([codes[name] for name in names])
         is_known = (columns >= 0).all(axis=0)
-        if 2 * is_known.sum() < len(labels):
+        if is_known.mean() < LEAST_RESTATED:
             return 0, 0
         keys = np.ravel_multi_index(tuple(columns[:, is_known]), tuple(columns.max(axis=1) + 1))
         distinct, cells = np.unique(keys, return_inverse=True)

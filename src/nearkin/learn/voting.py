@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats
 from nearkin.learn.wording import name_rows
 
 if TYPE_CHECKING:
     from nearkin.search import Neighbors
 
-Floats = NDArray[np.float64]
 Weights = str | Callable[[Floats], Floats] | None
 
 
@@ -56,12 +56,14 @@ def class_shares(votes: NDArray[np.intp], shares: Floats, class_count: int) -> F
 
 
 def winners(votes: NDArray[np.intp], shares: Floats, class_count: int) -> tuple[NDArray[np.intp], Floats]:
-    """The first largest of each query's `class_shares`, and that share, without holding them all."""
-    classes, best = np.empty(len(votes), np.intp), np.empty(len(votes))
-    step = max(1, 500_000 // class_count)
-    for first in range(0, len(votes), step):
-        some = slice(first, first + step)
-        totals = class_shares(votes[some], shares[some], class_count)
-        classes[some] = totals.argmax(axis=1)
-        best[some] = totals[np.arange(len(totals)), classes[some]]
-    return classes, best
+    """The first largest of each query's `class_shares`, and that share."""
+    queries, k = np.arange(len(votes)), votes.shape[1]
+    if class_count <= 8 * k:
+        totals = class_shares(votes, shares, class_count)
+        return totals.argmax(axis=1), totals.max(axis=1)
+    # With many classes, number each query's few from 0, in the same order.
+    order = votes.argsort(axis=1, kind="stable")
+    votes, shares = np.take_along_axis(votes, order, 1), np.take_along_axis(shares, order, 1)
+    local = np.cumsum(np.diff(votes, axis=1, prepend=-1) > 0, axis=1) - 1
+    best, share = winners(local, shares, k)
+    return votes[queries, (local == best[:, None]).argmax(axis=1)], share

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.engine.formula import Floats, Integers
 from nearkin.report.figures import GREY, PALETTE, colour, figure_of, plain, prepare_axes
 from nearkin.report.plots import MOST_TICKS, heat_map
 from nearkin.report.scaling import classical_scaling
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 MOST_NAMED_CLUSTERS = 20
 MOST_LEAVES = 30
 RING_SPACING = 0.07
@@ -84,11 +82,19 @@ def silhouette_profile(
         values = np.sort(silhouettes[clusters == cluster])[::-1]
         values = values[np.linspace(0, len(values) - 1, min(len(values), POINTS_PER_PROFILE)).astype(int)]
         edges = np.linspace(top, top + height, len(values) + 1)
-        axes.stairs(values, edges, orientation="horizontal", fill=True, color=colour(cluster))
+        axes.stairs(
+            values,
+            edges,
+            orientation="horizontal",
+            fill=True,
+            antialiased=True,
+            snap=False,
+            color=colour(cluster),
+        )
     axes.set_yticks(tops + heights / 2, [str(cluster) for cluster in shown])
     axes.axvline(0, color="black", linewidth=0.6)
     mean = float(silhouettes.mean())
-    axes.axvline(mean, color="black", linestyle="--", linewidth=1, label=f"mean {mean:.2f}")
+    axes.axvline(mean, color="black", linestyle="--", linewidth=1, label=f"mean {mean:z.2f}")
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), fontsize=9, frameon=False)
     is_partial = len(shown) < np.count_nonzero(sizes)
     axes.set_ylabel(f"cluster (the {len(shown)} largest)" if is_partial else "cluster")

@@ -1,10 +1,11 @@
 """Classical (Torgerson) scaling: points on a plane whose distances imitate a matrix."""
 
 import numpy as np
-from numpy.typing import NDArray
+
+from nearkin.engine.formula import Floats
 
 
-def classical_scaling(distances: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def classical_scaling(distances: Floats) -> tuple[Floats, Floats]:
     """Two coordinates for each row, and the share of the spread that each coordinate shows.
 
     Examples
