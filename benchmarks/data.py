@@ -30,5 +30,5 @@ def one_hot(table: pd.DataFrame) -> np.ndarray:
     """The encoding whose cityblock distance is Gower's coefficient, for a table without gaps."""
     numbers = table.select_dtypes("number")
     scaled = (numbers - numbers.min()) / (numbers.max() - numbers.min())
-    flags = pd.get_dummies(table.drop(columns=numbers.columns), dtype=float) / 2
+    flags = pd.get_dummies(table, dtype=float).drop(columns=numbers.columns) / 2
     return np.ascontiguousarray(np.hstack([scaled, flags]) / table.shape[1])

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 
 Call = Callable[[], Any]
-SECONDS_PER_CALL = 0.5
+SECONDS_PER_CALL = 0.2
 
 
 @dataclass
@@ -56,7 +56,7 @@ def timed(call: Call) -> tuple[float, Any]:
 
 def best_time(call: Call) -> tuple[float, Any]:
     """The least time of several runs, and the result. A run of over three seconds is not repeated."""
-    time.sleep(0.15)  # lets the spinning threads of BLAS and OpenMP fall asleep
+    time.sleep(0.12)  # lets the spinning threads of BLAS and OpenMP fall asleep
     best, result = timed(call)
     spent, runs = 0.0, 0
     while best < 3 and (runs < 2 or spent < SECONDS_PER_CALL):

@@ -138,10 +138,7 @@ def documents(rows):
     """Word counts that follow Zipf's law, over 100,000 columns."""
     rng = np.random.default_rng(0)
     words = (np.exp(rng.uniform(np.log(20), np.log(100_000), rows * 80))).astype(int)
-    counts = sparse.csr_array(
-        (np.ones(len(words)), (np.arange(rows).repeat(80), words)), shape=(rows, 100_000)
-    )
-    return counts
+    return sparse.csr_array((np.ones(len(words)), (np.arange(rows).repeat(80), words)), shape=(rows, 100_000))
 
 
 def sparse_cases():

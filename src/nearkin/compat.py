@@ -7,14 +7,9 @@ from typing import Any
 
 from nearkin.catalogue import registry
 from nearkin.engine.formula import Floats
-from nearkin.engine.matrix import fill_matrix
-from nearkin.engine.scan import spans
-from nearkin.engine.threads import Work
-from nearkin.inputs.rows import Rows
-from nearkin.matrices import DOUBLE, condensed, matrix, result_dtype, result_space
+from nearkin.matrices import DOUBLE, condensed, matrix, matrix_bands, result_dtype
 from nearkin.pairwise import Metric, accept, is_precomputed, pairwise_similarities, precomputed
 from nearkin.plans.choose import learn
-from nearkin.plans.plan import Encoding, announce_flat_rows
 from nearkin.progress import working
 
 DEFAULT_WORKING_MEMORY = 1024  # MiB, as in scikit-learn
@@ -122,25 +117,10 @@ def pairwise_distances_chunked(
             bands: Iterator[tuple[int, Floats]] = iter([(0, precomputed(X, Y, may_be_negative=False))])
         else:
             comparer, x, y = accept(X, Y, metric, params, work, schema, missing)
-            bands = _bands(comparer, x, y, result_dtype(dtype, None, x, y), working_memory, work)
+            room = (DEFAULT_WORKING_MEMORY if working_memory is None else working_memory) * 2**20
+            bands = matrix_bands(comparer, x, y, result_dtype(dtype, None, x, y), int(room // 8), work)
         for start, band in bands:
             yield band if reduce_func is None else _checked(reduce_func(band, start), band.shape[0])
-
-
-def _bands(
-    comparer: Any, x: Rows, y: Rows, dtype: Any, mebibytes: float | None, work: Work
-) -> Iterator[tuple[int, Floats]]:
-    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
-    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
-    records = [each.records(work) for each in encodings]
-    announce_flat_rows(comparer.name, *encodings)
-    room = (DEFAULT_WORKING_MEMORY if mebibytes is None else mebibytes) * 2**20
-    for span in spans(x.size, max(1, int(room // (8 * max(1, y.size))))):
-        band = result_space((span.stop - span.start, y.size), dtype, None)
-        fill_matrix(
-            plan.rule, records[0][span], records[-1], band, work.part(len(band) / x.size), is_symmetric=False
-        )
-        yield span.start, band
 
 
 def _checked(reduced: Any, rows: int) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike
 from nearkin.engine.formula import Floats
 from nearkin.engine.matrix import fill_condensed, fill_matrix
 from nearkin.engine.memory import require_disk_for, require_memory
-from nearkin.engine.scan import BAND
+from nearkin.engine.scan import BAND, spans
 from nearkin.engine.threads import Work
 from nearkin.inputs.rows import Rows, is_on_disk
 from nearkin.plans.comparer import Comparer
@@ -83,3 +84,18 @@ def condensed(comparer: Comparer, x: Rows, dtype: DTypeLike | None, out: Any, wo
     fill_condensed(plan.rule, encoding.records(work), result, work)
     announce_flat_rows(comparer.name, encoding)
     return result
+
+
+def matrix_bands(
+    comparer: Comparer, x: Rows, y: Rows, dtype: np.dtype[Any], cells: int, work: Work
+) -> Iterator[tuple[int, Floats]]:
+    """The matrix in bands of about this many cells, each with the number of its first row."""
+    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
+    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
+    records = [each.records(work) for each in encodings]
+    announce_flat_rows(comparer.name, *encodings)
+    for span in spans(x.size, max(1, cells // max(1, y.size))):
+        band = result_space((span.stop - span.start, y.size), dtype, None)
+        share = work.part(len(band) / x.size)
+        fill_matrix(plan.rule, records[0][span], records[-1], band, share, is_symmetric=False)
+        yield span.start, band

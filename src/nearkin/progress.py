@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from nearkin.engine.threads import Work
@@ -13,19 +12,15 @@ from nearkin.engine.threads import Work
 QUIET_SECONDS = 0.5
 
 
-@contextmanager
-def working(n_jobs: int | None, progress: bool) -> Iterator[Work]:
-    bar = _Bar()
-    try:
-        yield Work(n_jobs, bar.advance if progress else None)
-    finally:
-        bar.close()
+def working(n_jobs: int | None, progress: bool) -> AbstractContextManager[Work]:
+    return _Bar(n_jobs) if progress else nullcontext(Work(n_jobs))
 
 
 class _Bar:
     """Appears only once the work has lasted long enough to need it."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_jobs: int | None) -> None:
+        self.n_jobs = n_jobs
         self.started, self.done, self.lock = time.monotonic(), 0.0, threading.Lock()
         self.display: Any = None
 
@@ -43,6 +38,9 @@ class _Bar:
             if self.display:
                 self.display.update(0, completed=min(self.done, 1))
 
-    def close(self) -> None:
+    def __enter__(self) -> Work:
+        return Work(self.n_jobs, self.advance)
+
+    def __exit__(self, *error: object) -> None:
         if self.display:
             self.display.stop()

@@ -82,7 +82,7 @@ class Reference:
             searcher.search(
                 plan.ranking or plan.rule, some, goal, share, plan.boxes, plan.squares, count - span.start
             )
-            goal.sort()
+            goal.sort(work)
             if plan.ranking and not as_ranked:
                 asker, place = np.nonzero(goal.rows >= 0)
                 found = goal.rows[asker, place]

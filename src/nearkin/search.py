@@ -21,6 +21,7 @@ from nearkin.inputs.rows import Rows
 from nearkin.matrices import DOUBLE, condensed, matrix, natural_dtype, result_dtype, result_space
 from nearkin.pairwise import Metric, as_one_row
 from nearkin.plans.choose import default_metric, learn
+from nearkin.plans.comparer import NumericComparer
 from nearkin.progress import working
 from nearkin.reference import Queries, Reference
 
@@ -84,7 +85,7 @@ class Index:
         comparer, (rows,) = learn(
             [("reference", reference)], metric, params, work, schema=schema, missing=missing
         )
-        if self._keeps_a_copy and not (rows.is_on_disk or comparer.schema):
+        if self._keeps_a_copy and not rows.is_on_disk and isinstance(comparer, NumericComparer):
             rows = rows._replace(values=rows.values.copy())
         self._reference = Reference(comparer, rows, _checked_overlap(min_overlap))
         self._reference.searcher(comparer.plan(rows, rows), work, announcing=True)
@@ -131,6 +132,8 @@ class Index:
         found = Neighbors(np.empty((count, k), dtype), np.empty((count, k), np.int64))
         with working(self.n_jobs, progress) as work:
             for span, distances, rows in self._reference.best_blocks(asked, k, work):
+                if len(rows) == count:
+                    return Neighbors(distances.astype(dtype, copy=False), rows)
                 found.distances[span], found.indices[span] = distances, rows
         return found
 

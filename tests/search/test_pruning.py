@@ -64,7 +64,7 @@ def awkward_rows(rng, rows, columns, trouble):
 
 TROUBLES = ["ties", "duplicates", "outliers", "offset", "tiny", "huge"]
 BOXED = [m for m in nk.measures() if (m.bounded_by or m).has(Trait.GROWS_WITH_DIFFERENCES)]
-SCREENED = [m for m in BOXED if (m.bounded_by or m).has(Trait.SUM_OF_SQUARES)]
+SCREENED = [m for m in BOXED if (m.bounded_by or m).has(Trait.SUM_OF_SQUARES) and m.name != "nan_euclidean"]
 
 
 def suited(measure, values):

@@ -12,7 +12,7 @@ from nearkin.catalogue.measure import REQUIRED, Measure, Trait, Value
 from nearkin.catalogue.minkowski import EUCLIDEAN, NORM, SQUARES
 from nearkin.catalogue.preparing import divide_columns, not_negative, row_sums
 from nearkin.engine.formula import Floats
-from nearkin.engine.trace import larger
+from nearkin.engine.trace import larger, share_of
 from nearkin.inputs.arrays import per_column, refuse_cells
 
 ON_AMOUNTS = Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS | Trait.ONLY_CHECKS
@@ -100,7 +100,7 @@ HAMMING = entry(
     summary="The share of columns whose values differ.",
     reference="Hamming 1950",
     term=lambda x, y: x != y,
-    finish=lambda total, *, n: total / n,
+    finish=lambda total, *, n: share_of(total, n),
     bounds=(0, 1),
     is_metric=True,
     traits=NORM,

@@ -19,7 +19,7 @@ def map_cells(rows: Any, function: Callable[[Floats], Floats]) -> Any:
 
 def row_sums(rows: Any, w: Floats | None) -> Floats:
     if is_sparse(rows):
-        return np.asarray(rows @ (np.ones(rows.shape[1]) if w is None else w))
+        return np.asarray(rows.sum(axis=1) if w is None else rows @ w)
     # Not a matrix product, whose rounding would depend on a row's place in the block.
     return np.asarray((rows if w is None else rows * w.astype(rows.dtype)).sum(axis=1))
 

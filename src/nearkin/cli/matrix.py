@@ -51,8 +51,8 @@ def matrix(
     import numpy as np
 
     from nearkin import matrices
-    from nearkin.compat import _bands
     from nearkin.files.write import MATRIX_EXTENSIONS, write_matrix
+    from nearkin.matrices import matrix_bands
     from nearkin.plans.choose import default_metric, learn
     from nearkin.progress import working
 
@@ -95,7 +95,7 @@ def matrix(
             )
             _show_corner(corner, (x.size, y.size), down, across)
             return
-        bands = (band for _, band in _bands(comparer, x, y, dtype, BLOCK_CELLS * 8 / 2**20, work))
+        bands = (band for _, band in matrix_bands(comparer, x, y, dtype, BLOCK_CELLS, work))
         blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
         write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
     report_written(output)

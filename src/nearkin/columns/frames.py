@@ -160,6 +160,27 @@ def _read_array(table: Any, label: str) -> Columns:
     return Columns(dict(enumerate(by_column)), len(array), is_named=False)
 
 
+def measurements(table: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
+    """The names and matrix of a dataframe that plainly holds only measurements, so needs no inference.
+
+    Those are floats, with a fraction among the first rows of each column: no identifiers, codes or flags.
+    """
+    library = library_of(table)
+    if library not in ("pandas", "polars") or not hasattr(table, "to_numpy"):
+        return None
+    if {str(dtype) for dtype in set(table.dtypes)} not in (
+        {"float64"},
+        {"float32"},
+        {"Float64"},
+        {"Float32"},
+    ):
+        return None
+    matrix, names = table.to_numpy(), list(table.columns)
+    if matrix.dtype.kind != "f" or len(set(names)) < len(names):
+        return None
+    return (names, matrix) if (abs(np.modf(matrix[:16])[0]) > 0).any(axis=0).all() else None
+
+
 def column_values(table: Any, name: Hashable) -> NDArray[Any]:
     """One column as an array: numbers if it has no gap, and otherwise objects with None for a gap.
 

@@ -71,13 +71,13 @@ def schema_from_profile(profile: TableProfile, *, for_gower: bool = True) -> Sch
                 Ignore() if isinstance(kind, Inferred) else kind, declared.reasons[name], naming
             )
         elif isinstance(kind, Inferred):
-            found = _infer(name, column, evidence[name]) if profile.rows else Finding(Ratio(), "no rows")
+            found = infer_kind(name, column, evidence[name]) if profile.rows else Finding(Ratio(), "no rows")
             findings[name] = (
                 found._replace(kind=found.kind.weighted(kind.weight)) if name in declared else found
             )
             inferred.append(name)
         else:
-            findings[name] = Finding(_with_levels(name, kind, column), declared.reasons[name])
+            findings[name] = Finding(with_known_levels(name, kind, column), declared.reasons[name])
     id_column = declared.id_column
     if id_column is None and any(found.naming for found in findings.values()):
         id_column = max(findings, key=lambda name: findings[name].naming)
@@ -92,7 +92,7 @@ def schema_from_profile(profile: TableProfile, *, for_gower: bool = True) -> Sch
     return schema
 
 
-def _with_levels(name: Hashable, kind: Kind, column: ColumnProfile) -> Kind:
+def with_known_levels(name: Hashable, kind: Kind, column: ColumnProfile) -> Kind:
     """Fill in the levels of an ordinal column of text. Numbers and dates bring their own order."""
     if not isinstance(kind, Ordinal) or kind.levels is not None or not column.tally:
         return kind
@@ -110,7 +110,7 @@ def _with_levels(name: Hashable, kind: Kind, column: ColumnProfile) -> Kind:
     return replace(kind, levels=levels)
 
 
-def _infer(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
+def infer_kind(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
     if not column.count:
         return Finding(Ignore(), "empty")
     if column.content == "objects":

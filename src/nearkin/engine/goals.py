@@ -13,6 +13,8 @@ from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.kernel import kernel
 from nearkin.engine.memory import require_memory
 from nearkin.engine.records import Selection
+from nearkin.engine.scan import spans
+from nearkin.engine.threads import Work
 
 NEIGHBORS = Keep()
 NO_ROW = np.iinfo(np.int64).max
@@ -41,6 +43,9 @@ class Best:
     def collect(self, queries: Selection, fill: Filler, *, is_partial: bool = False) -> None:
         """`is_partial` says that other threads search other reference rows for the same queries."""
         excluded = np.ascontiguousarray(self.excluded[queries])
+        if isinstance(queries, slice) and not is_partial:
+            fill(self.distances[queries], self.rows[queries], excluded, NOT_LISTING)
+            return
         distances, rows = self._empty_heaps(len(excluded))
         fill(distances, rows, excluded, NOT_LISTING)
         with self._merging:
@@ -52,10 +57,14 @@ class Best:
         """For each query, the distance that a row must not exceed, given these candidates."""
         return np.partition(values, self.k - 1, axis=1)[:, self.k - 1]
 
-    def sort(self) -> None:
+    def sort(self, work: Work) -> None:
         """Put each heap in order. Places that no row took hold -1."""
-        kernel(sorting_heaps)(self.distances, self.rows)
-        self.rows[self.rows == NO_ROW] = -1
+
+        def sort_some(span: slice) -> None:
+            kernel(sorting_heaps)(self.distances[span], rows := self.rows[span])
+            rows[rows == NO_ROW] = -1
+
+        work.part(0).map(sort_some, spans(len(self.rows), 1 + 2**16 // self.k))
 
 
 class Within:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from nearkin.engine.codegen.collectors import Keep
 from nearkin.engine.codegen.panels import transposing
 from nearkin.engine.formula import Floats
@@ -18,6 +20,8 @@ def fill_matrix(rule: Rule, x: Records, y: Records, out: Floats, work: Work, *, 
     """`is_symmetric` promises that x is y, and that the order of a pair does not matter."""
     cells, keep, stride = out.reshape(-1), KEEP[out.itemsize], len(y)
     height, width = block_shape(rule, x, y, work.n_jobs)
+    if height == len(x) and width == stride and type(x) is type(y) is np.ndarray:
+        return scan(rule, x, y, keep, cells, 0, stride, 0, 0)  # a small call is mostly overhead
     mirrors = is_symmetric and height < len(x) and not isinstance(y, SparseRecords)
     mirrors = mirrors and pair_cost(rule, y) > MIRRORING_COST
 

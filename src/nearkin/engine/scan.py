@@ -62,13 +62,17 @@ def block_shape(rule: Rule, x: Records, y: Records, n_jobs: int | None) -> tuple
     if isinstance(y, SparseRecords):  # its inverted index covers all of it
         return max(1, int(area / max(1, columns))), columns or 1
     height = min(max(band, int(area / max(1, columns))), _most_rows(x)) if band > 1 else 1
+    height = min(height, max(4, int(2 * MOST_TASK / (32 * cost))))  # even the narrowest block must be brief
     height = _even_part(rows, height, 24 if height >= 24 else 1)
     width = min(max(32, int(area / (height + PACKING_IN_QUERIES))), _most_rows(y))
     return height, _even_part(columns, width, 64 if width >= 64 else 32)
 
 
 def _most_rows(records: Records) -> int:
-    return max(24, LAZY_BLOCK_BYTES // records.row_bytes) if isinstance(records, LazyRecords) else 2**62
+    """A block that is encoded when needed should stay in the cache, unless that leaves it too few rows."""
+    if not isinstance(records, LazyRecords):
+        return 2**62
+    return max(24, min(BAND, LAZY_BLOCK_BYTES // records.row_bytes), 2 * PANEL_BYTES // records.row_bytes)
 
 
 def _even_part(whole: int, about: int, multiple: int) -> int:
@@ -140,6 +144,9 @@ def _pair(rule: Rule, x: Any, x_picks: Integers, y: Any, y_picks: Integers, out:
         notes = map(functools.partial(np.array, order="C"), (x.notes.T, y.notes.T))
         kernel(sparse.pairing, structure)(*x.lists, *y.lists, *notes, *picks, layout, numbers, out)
         return
-    lanes = 1 if len(out) <= 2 else 2 * current().vector_bytes // y.itemsize
-    space = np.empty(2 * lanes * y.shape[1] + 16, y.dtype)
+    lanes = 2 * current().vector_bytes // y.itemsize
+    if len(out) <= 2:
+        x, y = (side[picks] if len(picks) else side for side, picks in ((x, x_picks), (y, y_picks)))
+        lanes = 1
+    space = np.empty(2 * lanes * y.shape[1] + 16 if lanes > 1 else 16, y.dtype)
     kernel(dense.pairing, structure, lanes)(x, x_picks, y, y_picks, space, layout, numbers, out)

@@ -16,6 +16,7 @@ from nearkin.engine.threads import Work, thread_count
 
 # A structure is built once scanning has cost this many times its price, which caps the loss if it fails.
 TREE_PATIENCE, SCREEN_PATIENCE = 8, 3
+SURE_TO_PRUNE = 6  # columns, up to which there is little risk to be patient about
 QUERIES_WORTH_A_TRIAL = 512
 
 
@@ -77,6 +78,8 @@ class Searcher:
                 self.screen = screen.ByteScreen(reference, squares, work)
             foreseen /= 4  # the tree must now beat the screen
         price = tree.building_cost(reference, boxes) * thread_count(work.n_jobs) if boxes else 0
+        if boxes and len(boxes.spread.slots) <= SURE_TO_PRUNE and not boxes.bound:
+            price /= 6
         if boxes and not self.tree and foreseen > self.tree_patience * price:
             self.tree = tree.BoxTree(reference, boxes, work)
 

@@ -127,6 +127,13 @@ def root(value: Any, degree: float) -> Any:
     return value ** (1 / degree)
 
 
+def share_of(part: Any, whole: float) -> Any:
+    """part / whole for a finite part, without the wait for a division."""
+    if isinstance(part, Symbol) and whole == int(whole) < 2**24:  # exact in float32 too
+        return apply("quick_divide", part, whole, 1 / whole)
+    return part / whole
+
+
 def larger(x: Any, y: Any) -> Any:
     """`numpy.maximum` in one instruction, for values that are not NaN."""
     return np.where(x > y, x, y)

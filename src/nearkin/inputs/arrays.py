@@ -87,7 +87,9 @@ def _is_no_number(cell: Any) -> bool:
 
 
 def _is_inexact(cells: NDArray[Any]) -> NDArray[np.bool_] | bool:
-    if not cells.size or max(int(cells.max()), -int(cells.min())) <= LARGEST_EXACT_INTEGER:
+    if 0 <= int(np.bitwise_or.reduce(cells, axis=None)) <= LARGEST_EXACT_INTEGER:
+        return False
+    if max(int(cells.max()), -int(cells.min())) <= LARGEST_EXACT_INTEGER:
         return False
     with np.errstate(invalid="ignore"):
         rounded = cells.astype(np.float64)

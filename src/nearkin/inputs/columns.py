@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.frames import is_table
+from nearkin.columns.frames import is_table, measurements
 from nearkin.engine.formula import Floats
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
@@ -20,18 +20,32 @@ if TYPE_CHECKING:
 class ColumnChoice:
     """Columns of weight 0 are dropped first, so nothing that they hold matters."""
 
-    def __init__(self, given_columns: int, w: Any = None, encoder: NumericEncoder | None = None) -> None:
-        self.given_columns, self.encoder = given_columns, encoder
-        self.schema = encoder.schema if encoder else None
-        self.is_plain = w is None and encoder is None
-        self.names: Sequence[Hashable] = encoder.names if encoder else range(given_columns)
+    def __init__(
+        self,
+        given_columns: int,
+        w: Any = None,
+        headers: Sequence[Hashable] | None = None,
+        encoder: NumericEncoder | None = None,
+    ) -> None:
+        self.given_columns, self.headers, self._encoder = given_columns, headers, encoder
+        self.is_plain = w is None and headers is None
+        self.names: Sequence[Hashable] = range(given_columns) if headers is None else headers
         self.kept: Any = slice(None)
         self.weights: Floats | None = None
         self.total_weight, self.is_weighted = float(given_columns), w is not None
-        if not self.is_plain:
-            self._weigh(
-                (1 if w is None else per_column("w", w, given_columns)) * (encoder.weights if encoder else 1)
-            )
+        if w is not None or encoder:
+            of_kinds = encoder.weights if encoder else np.ones(given_columns)
+            self._weigh(of_kinds if w is None else of_kinds * per_column("w", w, given_columns))
+
+    @property
+    def encoder(self) -> NumericEncoder | None:
+        """None for an array. For a table of plain measurements, it is made only if something needs it."""
+        if self._encoder is None and self.headers is not None:
+            from nearkin.columns.encoding import numeric_matrix
+
+            empty = {name: np.empty(0) for name in self.headers}
+            self._encoder = numeric_matrix([empty], dict.fromkeys(empty, "interval"), measure="")
+        return self._encoder
 
     def _weigh(self, weights: Floats) -> None:
         if not weights.any():
@@ -55,12 +69,16 @@ class ColumnChoice:
             columns = inputs[0][1].shape[1]
             choice = _plain(columns) if w is None else cls(columns, w)
             return choice, [choice._kept(matrix, label, inputs[0][0]) for label, matrix in inputs]
+        found = [measurements(given) for _, given in inputs] if schema is None else [None]
+        if (first := found[0]) and all(each and each[0] == first[0] for each in found):
+            choice = cls(len(first[0]), w, first[0])
+            return choice, [each[1][:, choice.kept] for each in found if each]
         from nearkin.columns.encoding import NumericEncoder, numeric_matrix
 
         if not isinstance(schema, NumericEncoder):
             tables = [given for _, given in inputs if is_table(given)] or [given for _, given in inputs]
             schema = numeric_matrix(tables, schema, measure=measure)
-        choice = cls(len(schema.names), w, schema)
+        choice = cls(len(schema.names), w, schema.names, schema)
         return choice, [choice.matrix(given, label, missing, partial=False) for label, given in inputs]
 
     def matrix(self, given: Any, label: str, missing: str, *, partial: bool = True) -> Any:

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from nearkin.engine.formula import Floats
 from nearkin.engine.scan import BlockRule
-from nearkin.engine.threads import Work
+from nearkin.engine.threads import Work, stop_if_cancelled
 from nearkin.inputs.arrays import as_dense, is_sparse, refuse_cells
 from nearkin.inputs.columns import ColumnChoice
 from nearkin.inputs.rows import BadCell, Rows
-from nearkin.plans.comparer import Comparer, Inputs, Variant
+from nearkin.plans.comparer import Inputs, NumericComparer, Variant
 from nearkin.plans.plan import Plan
 
 CALL_COST = 2e5
 
 
-class CallableComparer(Comparer):
+class CallableComparer(NumericComparer):
     """The function gets the rows as they were given, and its value is taken as it is."""
 
     is_symmetric = False
@@ -31,7 +31,6 @@ class CallableComparer(Comparer):
         super().__init__()
         self.name = getattr(function, "__name__", type(function).__name__)
         self.function, self.choice, self.missing = functools.partial(function, **params), choice, missing
-        self.schema = choice.schema
 
     @classmethod
     def learn(
@@ -64,16 +63,11 @@ class CallableComparer(Comparer):
         def compare(x: Any, y: Any) -> Floats:
             out = np.empty((len(x), len(y)))
             for i, j in np.ndindex(out.shape):
+                stop_if_cancelled()  # the function may be slow
                 out[i, j] = self.function(x[i], y[j])
             return out
 
         return Plan(BlockRule(compare, CALL_COST, band=1), _one_row_each, "as given")
-
-    def known_weight(self, rows: Rows) -> Floats:
-        return np.full(rows.size, self.choice.total_weight)
-
-    def cells(self, row: Rows) -> dict[Hashable, Any]:
-        return self.choice.cells(row.values)
 
     def terms(self, x: Rows, y: Rows) -> None:
         return None

@@ -6,8 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from nearkin.engine.formula import Floats
 from nearkin.engine.threads import Work
+from nearkin.inputs.arrays import as_floats, blocks
+from nearkin.inputs.columns import ColumnChoice
 from nearkin.inputs.rows import Rows
 from nearkin.plans.plan import Plan
 
@@ -31,7 +35,6 @@ class Comparer(ABC):
 
     name: str
     measure: Measure | None = None
-    schema: Schema | None = None
     is_symmetric = True
 
     def __init__(self) -> None:
@@ -49,6 +52,11 @@ class Comparer(ABC):
         if plan is None:
             plan = self._plans[variant] = self._make_plan(variant)
         return plan
+
+    @property
+    @abstractmethod
+    def schema(self) -> Schema | None:
+        """None for arrays."""
 
     @abstractmethod
     def _make_plan(self, variant: Variant) -> Plan: ...
@@ -68,3 +76,23 @@ class Comparer(ABC):
     @abstractmethod
     def terms(self, x: Rows, y: Rows) -> dict[Hashable, float] | None:
         """For two single rows, in what proportions the compared columns make up their distance."""
+
+
+class NumericComparer(Comparer):
+    """One whose columns must all be numbers."""
+
+    choice: ColumnChoice
+
+    @property
+    def schema(self) -> Schema | None:
+        return self.choice.encoder.schema if self.choice.encoder else None
+
+    def known_weight(self, rows: Rows) -> Floats:
+        if not rows.has_gaps:
+            return np.full(rows.size, self.choice.total_weight)
+        weights = np.ones(len(rows.names)) if self.choice.weights is None else self.choice.weights
+        known = (np.isfinite(as_floats(block, float)) for _, block in blocks(rows.values, to_densify=True))
+        return np.concatenate([np.empty(0), *(flags @ weights for flags in known)])
+
+    def cells(self, row: Rows) -> dict[Hashable, Any]:
+        return self.choice.cells(row.values)

@@ -68,13 +68,17 @@ def pack_words(values: Any) -> Floats:
         packed = values.packed[:, : -(-columns // 8)]
     else:
         cells = as_dense(values)
-        packed = np.packbits(cells if cells.dtype == bool else cells != 0, axis=1)
+        flags = cells if cells.dtype == bool else cells != 0
+        if columns % 8:
+            flags = np.hstack([flags, np.zeros((rows, -columns % 8), bool)])
+        packed = np.packbits(flags).reshape(rows, flags.shape[1] // 8)  # far faster than row by row
     records = np.zeros((rows, -(-columns // 64) + 1))
     octets = records.view(np.uint8)
     octets[:, : packed.shape[1]] = packed
     if columns % 8:
         octets[:, columns // 8] &= 0xFF00 >> columns % 8 & 0xFF
-    records[:, -1] = np.einsum("ij->i", np.bitwise_count(records.view(np.uint64)), dtype=np.int64)
+    counts = np.bitwise_count(records.view(np.uint64))
+    records[:, -1] = sum(counts.T.astype(float)) if columns <= 512 else counts.sum(axis=1)
     return records
 
 

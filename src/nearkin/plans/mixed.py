@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.catalogue.registry import GOWER
 from nearkin.columns.encoding import TableEncoder
+from nearkin.columns.schema import Schema
 from nearkin.engine.formula import Floats
 from nearkin.engine.threads import Work
 from nearkin.inputs.arrays import is_sparse
@@ -24,9 +25,13 @@ class GowerComparer(Comparer):
 
     def __init__(self, encoder: TableEncoder, *, as_similarity: bool, missing: str | None) -> None:
         super().__init__()
-        self.encoder, self.schema, self.layout = encoder, encoder.schema, GowerLayout(encoder.columns)
+        self.encoder, self.layout = encoder, GowerLayout(encoder.columns)
         self.as_similarity, self.missing = as_similarity, missing or "skip"
         self.names = [column.name for column in encoder.columns]
+
+    @property
+    def schema(self) -> Schema:
+        return self.encoder.schema
 
     @classmethod
     def learn(

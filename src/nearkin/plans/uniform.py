@@ -10,19 +10,18 @@ from typing import Any
 import numpy as np
 
 from nearkin.catalogue.measure import REQUIRED, Measure, Trait, given, keywords_of
-from nearkin.engine.formula import Floats
 from nearkin.engine.rowwise import all_finite
 from nearkin.engine.threads import Work
-from nearkin.inputs.arrays import as_floats, as_numbers, blocks, form_of, is_sparse, refuse_cells
+from nearkin.inputs.arrays import as_floats, as_numbers, form_of, is_sparse, refuse_cells
 from nearkin.inputs.columns import ColumnChoice
 from nearkin.inputs.rows import BadCell, Rows
 from nearkin.plans import counts, folds
-from nearkin.plans.comparer import Comparer, Inputs, Variant
+from nearkin.plans.comparer import Inputs, NumericComparer, Variant
 from nearkin.plans.plan import Plan
 from nearkin.plans.setting import Setting
 
 
-class UniformComparer(Comparer):
+class UniformComparer(NumericComparer):
     measure: Measure
 
     def __init__(
@@ -35,12 +34,7 @@ class UniformComparer(Comparer):
     ) -> None:
         super().__init__()
         self.name, self.measure, self.is_symmetric = measure.name, measure, measure.is_symmetric
-        self.choice, self.schema, self.as_similarity, self.missing = (
-            choice,
-            choice.schema,
-            as_similarity,
-            missing,
-        )
+        self.choice, self.as_similarity, self.missing = choice, as_similarity, missing
         for name in params.keys() - measure.parameters.keys():
             offered = [*measure.parameters, *["w"] * (not measure.has(Trait.MIXES_COLUMNS))]
             raise TypeError(
@@ -150,16 +144,6 @@ class UniformComparer(Comparer):
         if self.computed.has(Trait.ASSOCIATION) and (is_binary or is_skipping):
             plan = replace(plan, is_flat=functools.partial(counts.constant_rows, columns=setting.columns))
         return plan
-
-    def known_weight(self, rows: Rows) -> Floats:
-        if not rows.has_gaps:
-            return np.full(rows.size, self.choice.total_weight)
-        weights = np.ones(len(rows.names)) if self.choice.weights is None else self.choice.weights
-        known = (np.isfinite(as_floats(block, float)) for _, block in blocks(rows.values, to_densify=True))
-        return np.concatenate([np.empty(0), *(flags @ weights for flags in known)])
-
-    def cells(self, row: Rows) -> dict[Hashable, Any]:
-        return self.choice.cells(row.values)
 
     def terms(self, x: Rows, y: Rows) -> dict[Hashable, float] | None:
         setting = self._setting()

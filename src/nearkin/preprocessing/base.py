@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.columns.column import Column
-from nearkin.columns.inference import _infer, _with_levels
+from nearkin.columns.inference import infer_kind, with_known_levels
 from nearkin.columns.kinds import Ignore, Inferred, Kind, Ordinal
 from nearkin.columns.profile import ColumnProfile, profile_column
 from nearkin.columns.schema import DECLARED, Schema, SchemaLike, declared_schema
@@ -33,8 +33,8 @@ def examine_column(name: Hashable, column: Column, kind: Kind) -> Examined:
     """Complete a declared kind, or infer one if `kind` is `Inferred`."""
     profile = profile_column(name, column, kind)
     if not isinstance(kind, Inferred):
-        return Examined(_with_levels(name, kind, profile), DECLARED, profile)
-    kind, reason, _ = _infer(name, profile, profile)
+        return Examined(with_known_levels(name, kind, profile), DECLARED, profile)
+    kind, reason, _ = infer_kind(name, profile, profile)
     if isinstance(kind, Ordinal) and kind.levels and not profile.ordered_levels:
         # A well-known scale may run on past the words that this column uses.
         words = {str(word).strip() for word in profile.tally or ()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from nearkin.engine.codegen.routine import Routine, low_bits
 from nearkin.engine.codegen.values import F64, I64, Array, Pointer, Value
@@ -14,9 +14,11 @@ class Collector(Protocol):
     def take(self, query: Value, first: Value, values: Value, count: Value) -> None:
         """Receive a query's values for the reference rows from `first` on. `count` lanes are real."""
 
+    def reach(self, query: Value) -> Value | None:
+        """The largest value that it would keep, if there is one."""
 
-@dataclass(frozen=True)
-class Keep:
+
+class Keep(NamedTuple):
     """Which collector a kernel ends in: a matrix of some dtype, or with none, neighbours."""
 
     matrix_dtype: str | None = None
@@ -42,6 +44,9 @@ class MatrixCollector:
     stride: Value
     slant: Value
     first_stored: Value
+
+    def reach(self, query: Value) -> None:
+        return None
 
     def take(self, query: Value, first: Value, values: Value, count: Value) -> None:
         row = self.offset + query * self.stride - self.slant * ((query * (query - 1)) >> 1)
@@ -70,7 +75,10 @@ class NeighborCollector:
     first_row: Value
 
     def limit(self, query: Value) -> tuple[Value, Value]:
-        return self.distances.row(query)[0], self.rows.row(query)[0]
+        return self.reach(query), self.rows.row(query)[0]
+
+    def reach(self, query: Value) -> Value:
+        return self.distances.row(query)[0]
 
     def take(
         self, query: Value, first: Value, values: Value, count: Value, rows: Pointer | None = None

@@ -65,8 +65,9 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
                     with code.each(0, (x.length - top).at_most(tile.rows)) as offset:
                         mine = parked + offset * (total_count * lanes)
                         totals = [(mine + k * lanes).load(lanes) for k in range(total_count)]
-                        values = folding.value(panel_walk([x.row(top + offset)], panel, width, lanes), totals)
-                        collector.take(top + offset, start + first, values, count - first)
+                        with folding.if_within(totals, collector.reach(query := top + offset)):
+                            values = folding.value(panel_walk([x.row(query)], panel, width, lanes), totals)
+                            collector.take(query, start + first, values, count - first)
 
     records, floats = Parameter(structure.dtype, 2), Parameter(structure.dtype, 1)
     return [records, records, floats, *Folding.parameters(structure), *keep.parameters], write
@@ -95,8 +96,11 @@ def pairing(structure: Structure, lanes: int) -> Blueprint:
 
         with code.each(0, out.length, lanes) as first:
             count = out.length - first
-            pack(x, x_picks, first, count, x_panel, lanes)
-            pack(y, y_picks, first, count, y_panel, lanes)
+            if lanes == 1:  # a record is its own panel
+                x_panel, y_panel = x.row(first), y.row(first)
+            else:
+                pack(x, x_picks, first, count, x_panel, lanes)
+                pack(y, y_picks, first, count, y_panel, lanes)
             values = folding.value(DenseWalk(code, cells, x.width, lanes))
             (out.data + first).store(values, low_bits(count).as_lanes(lanes) if lanes > 1 else None)
 

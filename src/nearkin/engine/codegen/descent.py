@@ -76,9 +76,10 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
                     unvisited[level] = low_bits(items.row(item)[SIZE])
                     first_child[level] = items.row(item)[FIRST_CHILD]
                 with code.when((item >= 0) & (item < leaves.length)):
-                    values = exact.value(panel_walk([record], leaves.row(item), x.width, FAN_OUT))
-                    facts = items.row(item)
-                    collector.take(query, facts[FIRST_ROW], values, facts[SIZE], leaf_rows.row(item))
+                    walk, facts = panel_walk([record], leaves.row(item), x.width, FAN_OUT), items.row(item)
+                    with exact.if_within(totals := exact.totals(walk), collector.reach(query)):
+                        values = exact.value(walk, totals)
+                        collector.take(query, facts[FIRST_ROW], values, facts[SIZE], leaf_rows.row(item))
                     visits.set(visits.get() + 1)
                     trail.row(query)[1] = item
 

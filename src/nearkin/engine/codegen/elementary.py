@@ -139,7 +139,8 @@ def power(x: Value, exponent: Value) -> Value:
     result = power_of_size(abs(x), exponent)
     is_whole = nearest_integer(exponent).equals(exponent)
     is_even = nearest_integer(exponent * 0.5).equals(exponent * 0.5)
-    return (x < 0).choose(is_whole.choose(is_even.choose(result, -result), NAN), result)
+    signed = is_even.choose(result, result.call("copysign", x))
+    return is_whole.choose(signed, (x < 0).choose(NAN, result))
 
 
 def root(x: Value, degree: Value) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -16,6 +16,7 @@ from nearkin.engine.formula import Structure, TracedSweep, TracedTally
 from nearkin.engine.kernel import INTEGERS, Parameter
 
 IDENTITY = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}
+ROOT_OF_TOTAL = ("multiply", ("sqrt", ("total", 0)), ("scale", 0))
 
 # From a slot of the records, and whether it holds a word, to its (x, y) for each row of the tile.
 Cells = Callable[[Value, bool], Sequence[tuple[Value, Value]]]
@@ -150,6 +151,15 @@ class Folding:
         size = sum(map(abs, others), abs(first)) if others else first
         facts = float_facts(size)
         return ~((size >= float(facts.tiny / facts.eps) * margin) & (size <= float(facts.max) / 4 / margin))
+
+    def if_within(self, totals: Sequence[Value], reach: Value | None) -> AbstractContextManager[None]:
+        """Skips the block if no lane can finish within `reach`, where that saves a slow square root."""
+        if reach is None or self.structure.finish != ROOT_OF_TOTAL:
+            return nullcontext()
+        facts = float_facts(totals[0])
+        square = (reach * reach * (1 + 8 * float(facts.eps))).to(self.element)
+        is_near = totals[0] <= square.at_least(float(facts.tiny / facts.eps))
+        return self.code.when((is_near | totals[0].equals(math.inf)).any(), likely=False)
 
     def value(self, walk: Walk, totals: Sequence[Value] | None = None) -> Value:
         """The formula's value for a one-row walk, rescaled in the lanes that need it."""

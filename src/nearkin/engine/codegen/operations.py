@@ -14,11 +14,21 @@ from nearkin.engine.codegen.values import BOOL, I8, I16, I32, Type, Value, vecto
 # An operation's name followed by its operands, or a leaf such as ("x", 0).
 Node = tuple[Any, ...]
 
+
+def _quick_divide(above: Value, below: Value, reciprocal: Value) -> Value:
+    """Markstein's correction makes a product with the reciprocal round as the quotient does."""
+    if not above.code.target.has_fma:
+        return above / below
+    estimate = above * reciprocal
+    return (-estimate).times_plus(below, above).times_plus(reciprocal, estimate)
+
+
 ARITHMETIC: dict[str, Callable[..., Value]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
+    "quick_divide": _quick_divide,
     "negative": operator.neg,
     "absolute": abs,
     "sqrt": lambda x: x.call("sqrt"),
