@@ -55,7 +55,8 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
 
     They are `non_negativity`, `identity` (a row is at 0 from itself), `definiteness` (different rows are
     not), `symmetry` and `triangle`. Pairs with no distance are passed over, and so are faults of the size
-    of rounding errors. Of more than `max_rows` rows, a fixed sample is checked. The options are those of `Index`.
+    of rounding errors. Of more than `max_rows` rows, a fixed sample is checked. The other options are
+    those of `Index`.
 
     Examples
     --------

@@ -137,7 +137,9 @@ def accept(
     if work.n_jobs is not None:
         thread_count(work.n_jobs)
     usual = "raise" if params.pop("ensure_all_finite", True) in (True, None) else "propagate"
-    inputs = [("X", X)] if Y is None else [("X", X), ("Y", Y)]
+    for hint in ("X_norm_squared", "Y_norm_squared"):  # scikit-learn's short cut, which loses precision
+        params.pop(hint, None)
+    inputs = [("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)]
     comparer, rows = learn(
         inputs,
         metric,
@@ -148,7 +150,7 @@ def accept(
         usual_missing=usual,
         as_similarity=as_similarity,
     )
-    return comparer, rows[0], rows[0 if Y is X else -1]
+    return comparer, rows[0], rows[-1]
 
 
 def is_precomputed(metric: Metric) -> bool:

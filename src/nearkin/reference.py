@@ -62,10 +62,9 @@ class Reference:
             raise ValueError(f"k={k!r}, but k must be a whole number of 1 or more")
         is_own = bool(len(queries.excluded) and queries.excluded[0] >= 0)
         if k > (available := self.rows.size - is_own):
-            others = " other" * is_own
-            raise ValueError(
-                f"k={k}, but there {'is' if available == 1 else 'are'} only {available}{others} row{'s' * (available != 1)} to choose from"
-            )
+            rows = " other" * is_own + " row" + "s" * (available != 1)
+            verb = "is" if available == 1 else "are"
+            raise ValueError(f"k={k}, but there {verb} only {available}{rows} to choose from")
 
     def best_blocks(
         self, queries: Queries, k: int, work: Work, *, as_ranked: bool = False
@@ -134,7 +133,7 @@ class Reference:
 
 
 def _widest_rounding_to(radius: float, reported: np.dtype[Any], computed: str) -> float:
-    """The radius in the kernel's precision, so that it keeps just the distances reported as at most `radius`."""
+    """The radius at which a kernel keeps just the distances that are reported as at most `radius`."""
     with np.errstate(over="ignore"):
         limit = reported.type(radius)
     if reported == computed or not math.isfinite(limit):

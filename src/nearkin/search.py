@@ -282,7 +282,7 @@ class Index:
         return self._reference.comparer.known_weight(self._queries(queries).rows)
 
     def rows(self, selection: Any) -> Rows:
-        """Reference rows, by slice or positions, in a form that serves as queries. They do find themselves."""
+        """Reference rows, by slice or positions, as queries. Asked like this, they find themselves."""
         return self._reference.rows.take(
             selection if isinstance(selection, slice) else self._positions(selection)
         )

@@ -139,7 +139,7 @@ def test_a_function_is_called_for_both_orders_except_by_pdist():
     assert nk.pdist([[0], [1], [3]], lead, step=1).tolist() == [-1, -3, -2]
     assert sorted(calls) == [(0, 1), (0, 3), (1, 3)]
     assert nk.nearest(
-        [["ab"], ["abc"], ["a"]], k=1, metric=lambda u, v: abs(len(u[0]) - len(v[0]))
+        ["ab", "abc", "a"], k=1, metric=lambda u, v: abs(len(u) - len(v))
     ).indices.ravel().tolist() == [1, 0, 0]
 
 

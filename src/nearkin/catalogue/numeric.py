@@ -58,7 +58,7 @@ WAVE_HEDGES = entry(
 BRAYCURTIS = entry(
     "braycurtis",
     formula="Σ |x − y| / Σ |x + y|",
-    summary="The share of two samples' counts that they do not have in common. Above 1 only for negative values.",
+    summary="The share of counts that two samples do not have in common. Above 1 only for negative values.",
     reference="Bray and Curtis 1957",
     term=lambda x, y: (abs(x - y), abs(x + y)),
     finish=ratio,

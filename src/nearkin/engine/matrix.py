@@ -21,7 +21,8 @@ def fill_matrix(rule: Rule, x: Records, y: Records, out: Floats, work: Work, *, 
     cells, keep, stride = out.reshape(-1), KEEP[out.itemsize], len(y)
     height, width = block_shape(rule, x, y, work.n_jobs)
     if height == len(x) and width == stride and type(x) is type(y) is np.ndarray:
-        return scan(rule, x, y, keep, cells, 0, stride, 0, 0)  # a small call is mostly overhead
+        scan(rule, x, y, keep, cells, 0, stride, 0, 0)  # a small call is mostly overhead
+        return
     mirrors = is_symmetric and height < len(x) and not isinstance(y, SparseRecords)
     mirrors = mirrors and pair_cost(rule, y) > MIRRORING_COST
 

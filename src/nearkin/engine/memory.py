@@ -34,7 +34,8 @@ def readable_size(size: float) -> str:
 def require_memory(size: float, what: str, alternatives: str) -> None:
     if size > ALWAYS_FITS and size > (room := available_memory()):
         raise ValueError(
-            f"{what} needs {readable_size(size)}, but {readable_size(room)} of memory is available; {alternatives}"
+            f"{what} needs {readable_size(size)}, but {readable_size(room)} of memory is available; "
+            + alternatives
         )
 
 
@@ -48,5 +49,6 @@ def require_disk_for(path: str | os.PathLike[str], alternatives: str) -> None:
     size = facts.st_size - 512 * getattr(facts, "st_blocks", facts.st_size)
     if size > (room := shutil.disk_usage(path).free):
         raise ValueError(
-            f"filling {path} needs {readable_size(size)}, but its disk has {readable_size(room)} free; {alternatives}"
+            f"filling {path} needs {readable_size(size)}, but its disk has {readable_size(room)} free; "
+            + alternatives
         )

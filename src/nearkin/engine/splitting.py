@@ -92,6 +92,6 @@ def _choose_cuts(
 
 @functools.cache
 def _pairs_across(count: int) -> Floats:
-    """[i, j]: how often, among the pairs that cut j separates, rise i lies between a row and the other box."""
+    """[i, j]: in how many of the pairs that cut j separates, rise i lies between row and box."""
     rise, cut = np.ogrid[1:count, 1:count]
     return ((rise <= cut) * rise * (count - cut) + (rise >= cut) * (count - rise) * cut).astype(np.float64)

@@ -53,9 +53,9 @@ class Symbol(NDArrayOperatorsMixin):
 def node_of(value: Any) -> Node:
     if isinstance(value, Symbol):
         return value.node
-    if isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.ndim == 0):
-        return ("number", repr(float(value)))  # as text, because NaN is unequal to itself
-    refuse(f"a value of type {type(value).__name__}")
+    if not isinstance(value, Real | np.bool_ | np.ndarray) or np.ndim(value):
+        refuse(f"a value of type {type(value).__name__}")
+    return ("number", repr(float(value)))  # as text, because NaN is unequal to itself
 
 
 def apply(name: str, *operands: Any) -> Symbol:

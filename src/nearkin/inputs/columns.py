@@ -88,9 +88,7 @@ class ColumnChoice:
             given = self.encoder.encode(given, partial=partial, label=label, finite=is_strict)
         elif isinstance(given, dict) and is_table(given):
             if unknown := [name for name in given if name not in range(self.given_columns)]:
-                raise ValueError(
-                    f"{label} has column {unknown[0]!r}, but the reference's are 0 to {self.given_columns - 1}"
-                )
+                raise ValueError(f"{label} has column {unknown[0]!r}, but an array's are numbered from 0")
             given = np.column_stack(
                 np.broadcast_arrays(*(given.get(k, np.nan) for k in range(self.given_columns)))
             )

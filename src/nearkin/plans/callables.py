@@ -40,6 +40,9 @@ class CallableComparer(NumericComparer):
             raise ValueError(
                 'missing="skip" needs a Measure; with missing="propagate" your function sees the gaps'
             )
+        if _is_texts(inputs[0][1]):
+            function = functools.update_wrapper(functools.partial(_of_only_cells, function), function)
+        inputs = [(label, _as_rows(given)) for label, given in inputs]
         choice, matrices = ColumnChoice.of(inputs, schema, None, "a function", missing)
         comparer = cls(function, choice, params, missing)
         return comparer, [
@@ -47,7 +50,7 @@ class CallableComparer(NumericComparer):
         ]
 
     def read(self, given: Any, label: str, work: Work) -> Rows:
-        return self._rows(self.choice.matrix(given, label, self.missing), label)
+        return self._rows(self.choice.matrix(_as_rows(given), label, self.missing), label)
 
     def _rows(self, values: Any, label: str) -> Rows:
         rows = Rows(values, label, self.choice.names, "float64")
@@ -71,6 +74,20 @@ class CallableComparer(NumericComparer):
 
     def terms(self, x: Rows, y: Rows) -> None:
         return None
+
+
+def _is_texts(given: Any) -> bool:
+    """A plain list of strings, which scikit-learn also hands to a function one by one."""
+    is_sequence = isinstance(given, list | tuple) or getattr(given, "ndim", None) == 1
+    return is_sequence and isinstance(next(iter(given), None), str)
+
+
+def _as_rows(given: Any) -> Any:
+    return np.array(given, object)[:, None] if _is_texts(given) else given
+
+
+def _of_only_cells(function: Callable[..., float], u: Any, v: Any, **params: Any) -> float:
+    return function(u[0], v[0], **params)
 
 
 def _one_row_each(values: Any) -> Any:

@@ -40,6 +40,8 @@ def learn(
     """Check the inputs, and learn from all of them whatever the measure needs."""
     if missing not in MISSING:
         raise ValueError(f'missing={missing!r}: choose "raise", "skip" or "propagate"')
+    if getattr(metric, "__module__", None) == "scipy.spatial.distance":
+        metric = metric.__name__  # as SciPy itself treats its functions
     if callable(metric):
         return CallableComparer.learn(metric, inputs, schema, params, missing or usual_missing)
     measure = metric if isinstance(metric, Measure) else registry.measure(metric)

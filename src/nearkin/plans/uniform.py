@@ -59,7 +59,8 @@ class UniformComparer(NumericComparer):
         self.missing = self.context.pop("missing", self.missing)
         if self.missing == "skip" and not _can_skip(self.computed):
             raise ValueError(
-                f'{self.name} needs whole rows, so missing="skip" has no meaning for it; fill the gaps in, or drop them'
+                f'{self.name} needs whole rows, so missing="skip" has no meaning for it; '
+                "fill the gaps in, or drop those rows"
             )
 
     @classmethod

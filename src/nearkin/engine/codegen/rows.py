@@ -79,7 +79,7 @@ def normalizing(dtype: str, is_centred: bool, is_weighted: bool) -> Blueprint:
 
                 return reduce_along(code, width, terms, [zero], Value.__add__)[0]
 
-            # Measuring from the first cell keeps a constant row exactly constant, and a large offset harmless.
+            # Measured from its first cell, a constant row is exactly 0, and a large offset is harmless.
             origin = source[0] if is_centred else zero
             shrink, mean, squares = (code.variable(zero.like(start)) for start in (1, 0, 0))
 
