@@ -206,9 +206,8 @@ def paired_distances(
 def _paired(comparer: Comparer, x: Rows, y: Rows, work: Work, *, in_float64: bool) -> Floats:
     plan = comparer.plan(x, y, in_float64=in_float64)
     encodings = Encoding(plan, x), Encoding(plan, y)
-    values = paired_values(
-        plan.rule, *(each.records(work, is_read_once=True) for each in encodings), work=work
-    )
+    left, right = (each.records(work, is_read_once=True) for each in encodings)
+    values = paired_values(plan.rule, left, right, work)
     announce_flat_rows(comparer.name, *encodings)
     return values
 

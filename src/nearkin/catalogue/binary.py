@@ -22,7 +22,7 @@ SIGNED = (-1, 1)
 
 def binary(formula: str, reference: str, **facts: Any) -> Callable[[Function], Measure]:
     def register(coefficient: Function) -> Measure:
-        defaults = {
+        defaults: dict[str, Any] = {
             "family": "binary",
             "bounds": (0, 1),
             "is_similarity": True,
@@ -70,7 +70,10 @@ def binary_measure(name: str, similarity: Function, **facts: Any) -> Measure:
     with np.errstate(all="ignore"):
         values = np.asarray(similarity(a, b, c, d, **defaults), float)
     top = 1 if np.isclose(np.nanmax(values), 1, rtol=1e-12, atol=0) else math.inf
-    found = {"bounds": (0 if np.nanmin(values) >= 0 else -math.inf, top), "is_symmetric": False}
+    found: dict[str, Any] = {
+        "bounds": (0 if np.nanmin(values) >= 0 else -math.inf, top),
+        "is_symmetric": False,
+    }
     return Measure(name, from_counts=similarity, is_similarity=True, **found | facts)
 
 

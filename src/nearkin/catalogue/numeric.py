@@ -197,7 +197,7 @@ def _centred_logarithms(rows: Floats, *, w: Floats | None, n: float) -> Floats:
         rows, lambda cells: cells <= 0, "{} has no logarithm, which aitchison needs; replace zeros first"
     )
     logarithms = np.log(rows)
-    return logarithms - (row_sums(logarithms, w) / n)[:, None]
+    return np.asarray(logarithms - (row_sums(logarithms, w) / n)[:, None])
 
 
 AITCHISON = replace(

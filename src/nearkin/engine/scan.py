@@ -45,7 +45,7 @@ def pair_cost(rule: Rule, reference: Records) -> float:
         return rule.cost
     if isinstance(reference, SparseRecords):
         merges = rule.tallies[0].folds[0] is not np.add
-        stored = reference.matrix.nnz / max(1, len(reference))
+        stored: float = reference.matrix.nnz / max(1, len(reference))
         return 100 + stored * (1000 if merges else 4 * (1 + rule.program.structure.term_cost))
     return rule.program.cost
 

@@ -94,4 +94,4 @@ def _choose_cuts(
 def _pairs_across(count: int) -> Floats:
     """[i, j]: in how many of the pairs that cut j separates, rise i lies between row and box."""
     rise, cut = np.ogrid[1:count, 1:count]
-    return ((rise <= cut) * rise * (count - cut) + (rise >= cut) * (count - rise) * cut).astype(np.float64)
+    return np.asarray((rise <= cut) * rise * (count - cut) + (rise >= cut) * (count - rise) * cut, float)

@@ -53,7 +53,7 @@ class Symbol(NDArrayOperatorsMixin):
 def node_of(value: Any) -> Node:
     if isinstance(value, Symbol):
         return value.node
-    if not isinstance(value, Real | np.bool_ | np.ndarray) or np.ndim(value):
+    if not isinstance(value, Real | np.bool_ | np.ndarray) or getattr(value, "ndim", 0):
         refuse(f"a value of type {type(value).__name__}")
     return ("number", repr(float(value)))  # as text, because NaN is unequal to itself
 
@@ -63,8 +63,8 @@ def apply(name: str, *operands: Any) -> Symbol:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    if isinstance(exponent, Real) and abs(exponent) <= LARGEST_UNROLLED_POWER and (2 * exponent) % 1 == 0:
-        amount = float(exponent)
+    amount = float(exponent) if isinstance(exponent, Real) else math.inf
+    if abs(amount) <= LARGEST_UNROLLED_POWER and (2 * amount) % 1 == 0:
         if amount <= 0:
             return 1 / _power(base, -amount) if amount else 1.0
         if amount <= 1:

@@ -32,7 +32,7 @@ class Boxes(NamedTuple):
 
 
 def building_cost(reference: Floats, boxes: Boxes) -> float:
-    return 2e8 + len(reference) * (8000 + 500 * len(boxes.spread.slots) + 200 * reference.shape[1])
+    return 2e8 + len(reference) * (8000 + 500 * len(boxes.spread.slots) + 200.0 * len(reference[0]))
 
 
 class BoxTree:
@@ -42,7 +42,7 @@ class BoxTree:
         self.leaf_rows = order[_padded(edges)]
         self.leaves = _packed(reference, self.leaf_rows)
 
-        tables, all_boxes = [_items(edges, 0, self.leaf_rows.min(axis=1))], []
+        tables, all_boxes = [_items(edges, 0, self.leaf_rows.min(axis=1))], list[Floats]()
         low = high = self.leaves
         while len(low) > 1 or not all_boxes:
             low, high = _corners(low, high, boxes.words)
@@ -104,7 +104,7 @@ def _is_approximated(formula: Formula) -> bool:
 
 def _padded(edges: Integers) -> Integers:
     """The members of each group, the last one repeated to fill a panel."""
-    return np.minimum(edges[:-1, None] + np.arange(FAN_OUT), edges[1:, None] - 1)
+    return np.asarray(np.minimum(edges[:-1, None] + np.arange(FAN_OUT), edges[1:, None] - 1))
 
 
 def _packed(records: Floats, members: Integers) -> Floats:

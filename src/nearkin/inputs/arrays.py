@@ -30,7 +30,7 @@ def as_matrix(given: Any, label: str) -> Any:
     """A 2-D array of any dtype, Bits, or a CSR array without duplicates."""
     if type(given) is not np.ndarray and not isinstance(given, Bits) and not is_sparse(given):
         if isinstance(given, np.ma.MaskedArray):
-            given = given.astype(np.result_type(given, np.float32)).filled(np.nan)
+            given = np.where(np.ma.getmaskarray(given), np.float32("nan"), given.data)
         try:
             given = given if is_on_disk(given) else np.asarray(given)
         except ValueError:

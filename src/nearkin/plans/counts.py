@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.catalogue.measure import Measure, Trait, Value, given, keywords_of
+from nearkin.catalogue.measure import Measure, Trait, Value, given
 from nearkin.catalogue.preparing import map_cells, row_sums
 from nearkin.engine.codegen.folding import IDENTITY
 from nearkin.engine.formula import Floats, Formula, Pair, Sweep, Tally
@@ -28,7 +28,7 @@ def depends_only_on_counts(setting: Setting) -> bool:
     measure = setting.measure
     if setting.weights is not None or measure.from_counts:
         return setting.weights is None
-    treats_columns_alike = not any(np.ndim(setting.context.get(name)) for name in keywords_of(measure.term))
+    treats_columns_alike = not setting.per_column_keywords(measure.term)
     return treats_columns_alike and (measure.prepare is None or measure.has(Trait.ONLY_CHECKS))
 
 

@@ -221,4 +221,4 @@ def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats:
     terms = np.broadcast_to(tally.sweeps[0].evaluate(x, y)[0], setting.columns).astype(float)
     if tally.folds[0] is np.add:
         return terms
-    return np.isin(terms, [fold.reduce(terms[shared]) for fold in tally.folds]) * np.sign(weights)
+    return np.where(np.isin(terms, [fold.reduce(terms[shared]) for fold in tally.folds]), np.sign(weights), 0)

@@ -24,13 +24,16 @@ class Setting:
     def weights(self) -> Floats | None:
         return self.context["w"]  # type: ignore[no-any-return]
 
-    def term_sweep(self, count: int, term: Function | None = None) -> tuple[Sweep, tuple[np.ufunc, ...]]:
-        """The weighted term over the columns, and its folds. Array keywords become coefficients."""
-        function = term or self.measure.term
-        assert function is not None
-        arrays = {
-            name: self.context[name] for name in keywords_of(function) if np.ndim(self.context.get(name))
+    def per_column_keywords(self, function: Function | None) -> dict[str, Any]:
+        return {
+            name: self.context[name] for name in keywords_of(function) if np.ndim(self.context.get(name, 0))
         }
+
+    def term_sweep(self, count: int) -> tuple[Sweep, tuple[np.ufunc, ...]]:
+        """The weighted term over the columns, and its folds. Array keywords become coefficients."""
+        function = self.measure.term
+        assert function is not None
+        arrays = self.per_column_keywords(function)
         is_weighted = self.weights is not None
 
         def plain(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
@@ -39,7 +42,7 @@ class Setting:
             )
 
         outputs = len(plain(Symbol("x", 0), Symbol("y", 0), *[Symbol("coefficient", 0)] * len(arrays)))
-        folds = as_tuple(np.add if term else self.measure.fold)
+        folds = as_tuple(self.measure.fold)
         folds = folds * outputs if len(folds) == 1 else folds
 
         def weighted(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:

@@ -1,0 +1,44 @@
+# The public names. `__init__.py` reads this file, and imports each name on first use.
+from .axioms import check_axioms as check_axioms
+from .catalogue.binary import binary_measure as binary_measure
+from .catalogue.measure import Measure as Measure
+from .catalogue.registry import measure as measure
+from .catalogue.registry import measures as measures
+from .columns.inference import infer_schema as infer_schema
+from .columns.kinds import Asymmetric as Asymmetric
+from .columns.kinds import Binary as Binary
+from .columns.kinds import Ignore as Ignore
+from .columns.kinds import Interval as Interval
+from .columns.kinds import Nominal as Nominal
+from .columns.kinds import Ordinal as Ordinal
+from .columns.kinds import Ratio as Ratio
+from .columns.schema import Schema as Schema
+from .compat import cdist as cdist
+from .compat import pairwise_distances_chunked as pairwise_distances_chunked
+from .compat import pairwise_kernels as pairwise_kernels
+from .compat import pdist as pdist
+from .explanation import Explanation as Explanation
+from .files.read import read_table as read_table
+from .files.samples import load_penguins as load_penguins
+from .inputs.bits import Bits as Bits
+from .learn.clustering import cluster as cluster
+from .learn.kmedoids import KMedoids as KMedoids
+from .learn.neighbors import KNeighborsClassifier as KNeighborsClassifier
+from .learn.neighbors import KNeighborsRegressor as KNeighborsRegressor
+from .learn.neighbors import KNeighborsTransformer as KNeighborsTransformer
+from .notices import Notice as Notice
+from .pairwise import contingency as contingency
+from .pairwise import distance as distance
+from .pairwise import paired_distances as paired_distances
+from .pairwise import pairwise_distances as pairwise_distances
+from .pairwise import pairwise_similarities as pairwise_similarities
+from .pairwise import similarity as similarity
+from .preprocessing.discretizer import Discretizer as Discretizer
+from .preprocessing.encoder import BinaryEncoder as BinaryEncoder
+from .preprocessing.scaler import Scaler as Scaler
+from .search import Index as Index
+from .search import Neighbors as Neighbors
+from .search import nearest as nearest
+from .search import within as within
+
+__version__: str
