@@ -19,8 +19,8 @@ def schema(
     """Show how each column will be compared, and why."""
     import polars as pl
 
+    from nearkin.atomic import check_output
     from nearkin.columns.encoding import TableEncoder
-    from nearkin.files.atomic import check_output
 
     frame = reading.open(table).frame
     # Encoding finds the cells that do not suit a declared kind.

@@ -73,8 +73,8 @@ class Schema(Mapping[Any, Kind]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a commented TOML file, to edit and pass back. Observed ranges are only comments."""
+        from nearkin.atomic import atomic_path
         from nearkin.columns.schema_file import to_toml
-        from nearkin.files.atomic import atomic_path
 
         with atomic_path(path) as temporary:
             temporary.write_text(to_toml(self), encoding="utf-8")

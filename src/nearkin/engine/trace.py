@@ -53,7 +53,7 @@ class Symbol(NDArrayOperatorsMixin):
 def node_of(value: Any) -> Node:
     if isinstance(value, Symbol):
         return value.node
-    if not isinstance(value, Real | np.bool_ | np.ndarray) or getattr(value, "ndim", 0):
+    if not isinstance(value, Real | np.bool_ | np.ndarray) or getattr(value, "shape", None):
         refuse(f"a value of type {type(value).__name__}")
     return ("number", repr(float(value)))  # as text, because NaN is unequal to itself
 

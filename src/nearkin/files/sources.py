@@ -4,7 +4,7 @@ import io
 import sys
 from pathlib import Path
 
-from nearkin.files.atomic import PathLike
+from nearkin.atomic import PathLike
 from nearkin.files.cells import Cells, option
 from nearkin.files.delimited import read_delimited
 

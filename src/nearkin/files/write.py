@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-from nearkin.files.atomic import PathLike, atomic_path, check_output
+from nearkin.atomic import PathLike, atomic_path, check_output
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.write_parquet import check_parquet_size, write_parquet
 from nearkin.files.write_text import csv_chunks, json_chunks, with_plain_text

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nearkin.files.atomic import atomic_path
+from nearkin.atomic import atomic_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
+from nearkin.atomic import atomic_path, check_output
 from nearkin.columns.schema import Schema
 from nearkin.columns.wording import printable
-from nearkin.files.atomic import atomic_path, check_output
 from nearkin.report.figures import PALETTE, colour, png_bytes, require_plot_extra
 
 if TYPE_CHECKING:
