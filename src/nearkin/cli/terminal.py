@@ -179,7 +179,8 @@ def check_output(
     output: Path | None, inputs: Iterable[str | Path], extensions: Sequence[str] | None = None
 ) -> None:
     """Refuse a bad -o before the long work."""
-    from nearkin import atomic, write
+    from nearkin import atomic
+    from nearkin.files import write
 
     if output is not None and str(output) != "-":
         write.output_extension(output, extensions or write.TABLE_EXTENSIONS)
