@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, seuclidean
 
 import nearkin as nk
 from nearkin import distributed
 from nearkin.catalogue import covariance
 from nearkin.distributed import graph, searching
 from nearkin.distributed.blocks import Block
+from nearkin.engine import tree
 from nearkin.engine.threads import Work, _pool
 from nearkin.plans.choose import learn
 
@@ -85,6 +86,7 @@ def assert_all_calls_agree(lazy, local, metric, *, k=4, **options):
         ("minkowski", {"p": 3, "w": [1, 0, 2, 1]}),
         ("seuclidean", {}),
         ("mahalanobis", {}),
+        (seuclidean, {}),
         ("mahalanobis", {"VI": np.eye(4) + 0.1}),
         ("cosine", {}),
         ("gower", {"schema": {0: "nominal"}}),
@@ -103,6 +105,23 @@ def test_a_table_against_itself(dtype):
     metric = "jaccard" if dtype is bool else "euclidean"
     assert_all_calls_agree([da.from_array(x, chunks=(23, 3))], [x], metric)
     assert_same(distributed.nearest(lazy := uneven(x), lazy), nk.nearest(x, x))
+
+
+def test_x_given_twice_is_learned_from_once():
+    lazy = uneven(x := grid(60))
+    assert_same(
+        [distributed.pairwise_distances(lazy, lazy, "seuclidean")],
+        [nk.pairwise_distances(x, x, "seuclidean")],
+    )
+
+
+def test_tasks_prune_and_keep_their_tree(monkeypatch):
+    x, built = np.random.default_rng(0).integers(0, 99, (120_000, 2)).astype(float), []
+    expected, build = nk.nearest(x), tree.BoxTree.__init__
+    monkeypatch.setattr(tree.BoxTree, "__init__", lambda *given: built.append(len(given[1])) or build(*given))
+    with dask.config.set({"array.chunk-size": "120kB"}):
+        assert_same(distributed.nearest(da.from_array(x, chunks=(10_000, -1))), expected)
+    assert built.count(60_000) == 2
 
 
 def test_against_scipy():

@@ -47,7 +47,7 @@ def pairwise_distances(
            [5., 0.]])
     """
     graph = Graph()
-    tables = [table for table in _tables(graph, X, Y) if table]
+    tables = [table for table in _tables(graph, X, None if Y is X else Y) if table]
     return lazy_matrix(graph, tables, _request(metric, schema, missing, params), dtype)
 
 

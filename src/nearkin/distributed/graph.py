@@ -6,7 +6,7 @@ import sys
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import dask
 import dask.array as da
@@ -17,6 +17,7 @@ from dask.utils import parse_bytes
 from numpy.typing import DTypeLike
 
 from nearkin.columns.wording import on_command_line
+from nearkin.engine.memory import available_memory
 from nearkin.engine.threads import thread_count
 
 Pending: TypeAlias = Any  # a reference to a task's result
@@ -88,9 +89,16 @@ def block_bytes() -> int:
     return int(parse_bytes(dask.config.get("array.chunk-size")))
 
 
-def task_slots() -> int:
-    """How many tasks can run at once."""
+class Capacity(NamedTuple):
+    slots: int  # how many tasks can run at once
+    memory: int  # the bytes that each of them can count on; 0 if that is not known
+
+
+def capacity() -> Capacity:
+    """Of the cluster as it is now or, without one, of this machine."""
     if distributed := sys.modules.get("distributed"):
         with suppress(ValueError):  # there is no client
-            return max(1, sum(distributed.default_client().nthreads().values()))
-    return thread_count()
+            workers = distributed.default_client().scheduler_info(n_workers=-1)["workers"].values()
+            shares = [(worker["memory_limit"] or 0) // worker["nthreads"] for worker in workers]
+            return Capacity(sum(worker["nthreads"] for worker in workers) or 1, min(shares, default=0))
+    return Capacity(thread_count(), available_memory() // thread_count())

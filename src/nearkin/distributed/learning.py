@@ -38,10 +38,7 @@ def read_sides(
     graph: Graph, learned_from: list[Table], others: list[Table], request: Request, *, with_ids: bool = False
 ) -> list[Side]:
     """A side for each table, on the scales learned from some of them."""
-    tables, metric = [*learned_from, *others], request.metric
-    measure = (
-        None if callable(metric) else metric if isinstance(metric, Measure) else registry.measure(metric)
-    )
+    tables, measure = [*learned_from, *others], _measure(request.metric)
     profiled = [table for table in learned_from if is_table(table.head)]
     if measure is registry.GOWER or (request.schema is not None and not profiled):
         profiled = learned_from
@@ -60,6 +57,13 @@ def read_sides(
     return [sides[table] for table in tables]
 
 
+def _measure(metric: Any) -> Measure | None:
+    """The one that `learn` will use, or None for a plain function."""
+    if getattr(metric, "__module__", None) == "scipy.spatial.distance":
+        return registry.measure(metric.__name__)
+    return None if callable(metric) else metric if isinstance(metric, Measure) else registry.measure(metric)
+
+
 def _has_column(table: Table, name: Hashable) -> bool:
     return is_table(table.head) and name in read_columns(table.head)
 
@@ -69,13 +73,13 @@ def _profiles(graph: Graph, tables: list[Table], schema: Any) -> list[Pending]:
         return []
     heads = read_together([table.head for table in tables], [table.label for table in tables])
     declared = profile_together(heads, schema).declared
-    merged = {}
-    for table, (_, head) in dict(zip(tables, heads, strict=True)).items():
+    merged = []
+    for table, (_, head) in zip(tables, heads, strict=True):
         own = {name: kind for name, kind in declared.items() if name in head}
         kinds = graph.share(Schema(own, reasons=declared.reasons, id_column=declared.id_column))
         parts = [graph.add(_profile, part, table.label, tuple(head), kinds) for part in table.partitions]
-        merged[table] = graph.reduce(_merge_profiles, parts)
-    return [merged[table] for table in tables]
+        merged.append(graph.reduce(_merge_profiles, parts))
+    return merged
 
 
 def _profile(partition: Any, label: str, names: Sequence[Hashable], declared: Schema) -> TableProfile:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.distributed.blocks import ONE_THREAD, Block
-from nearkin.distributed.graph import Graph, Pending, block_bytes, task_slots
+from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import heights
 from nearkin.distributed.tables import Table
@@ -29,6 +29,8 @@ TASKS_PER_SLOT = 8  # so that the last task leaves the other workers idle only b
 LEAST_QUERIES = 256  # fewer do not repay the packing of a reference block
 LEAST_PAIRS = 2**22  # fewer cost less to compare than to schedule
 MOST_PAIRS = 2**37  # minutes of work, which is what a dead worker's task should lose
+# One large tree is searched far sooner than several small ones, so its block grows where memory allows.
+QUERIES_WORTH_A_TREE, MOST_GROWTH, BLOCKS_IN_MEMORY = 2**14, 8, 16
 
 
 class Terms(NamedTuple):
@@ -87,14 +89,17 @@ class Search:
 
     def _cuts(self, most_queries: int) -> tuple[list[slice], list[slice]]:
         """Pruning gains with the size of a reference block, so the queries are divided first."""
-        queries, reference = self.queries, self.reference
-        tasks = max(1, min(TASKS_PER_SLOT * task_slots(), queries.size * reference.size // LEAST_PAIRS))
-        across = reference.cut(reference.most_rows)
+        queries, reference, (slots, memory) = self.queries, self.reference, capacity()
+        tasks = max(1, min(TASKS_PER_SLOT * slots, queries.size * reference.size // LEAST_PAIRS))
+        growth, plan = 1, reference.comparer.plan(queries.sample, reference.sample, self.terms.min_overlap)
+        if plan.boxes and queries.size >= QUERIES_WORTH_A_TREE:
+            growth = max(1, min(MOST_GROWTH, memory // (BLOCKS_IN_MEMORY * block_bytes())))
+        across = reference.cut(width := growth * reference.most_rows)
         height = max(LEAST_QUERIES, -(-queries.size * len(across) // tasks))
-        height = min(height, queries.most_rows, most_queries, MOST_PAIRS // max(1, *heights(across)))
-        down = queries.cut(max(1, height))
+        brief = growth * MOST_PAIRS // max(1, *heights(across))
+        down = queries.cut(max(1, min(height, queries.most_rows, most_queries, brief)))
         if 2 * len(down) * len(across) <= tasks:
-            across = reference.cut(min(reference.most_rows, -(-reference.size * len(down) // tasks)))
+            across = reference.cut(min(width, -(-reference.size * len(down) // tasks)))
         return down, across
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.distributed.blocks import ONE_THREAD, Block, without_notices
-from nearkin.distributed.graph import Graph, block_bytes, task_slots
+from nearkin.distributed.graph import Graph, block_bytes, capacity
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import Side, heights
 from nearkin.distributed.tables import Table
@@ -27,7 +27,7 @@ def lazy_matrix(graph: Graph, tables: list[Table], request: Request, dtype: DTyp
     sides = read_sides(graph, tables, [], request)
     x, y = sides[0], sides[-1]
     dtype = result_dtype(dtype, None, x.sample, y.sample)
-    cells = max(LEAST_CELLS, x.size * y.size // (TILES_PER_SLOT * task_slots()))
+    cells = max(LEAST_CELLS, x.size * y.size // (TILES_PER_SLOT * capacity().slots))
     cells = min(cells, block_bytes() // dtype.itemsize)
     down = _bands(x, cells // max(1, min(y.size, math.isqrt(cells))))
     across = down if y is x else _bands(y, cells // max(1, *down.chunks[0]))
