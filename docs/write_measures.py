@@ -11,8 +11,8 @@ INTRODUCTION = """# Measures
 <!-- Written by write_measures.py. -->
 
 x and y are two rows of n columns, and p and q the same rows divided by their sums. For binary rows, a counts
-the columns present in both, b those in x only, c those in y only, and d those in neither. Case and underscores
-in names do not matter. "Metric" says that the distance obeys the triangle inequality.
+the columns present in both, b those in x only, c those in y only, and d those in neither. Case and
+underscores in names do not matter. "Metric" says that the distance obeys the triangle inequality.
 [Choosing a measure](choosing-a-measure.md) says which suits what, and how each direction gives the other.
 """
 

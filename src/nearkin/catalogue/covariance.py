@@ -12,6 +12,7 @@ import numpy as np
 from nearkin.catalogue.preparing import power_of_two_below
 from nearkin.engine.formula import Floats, Formula, Sweep, Tally
 from nearkin.engine.matrix import fill_matrix
+from nearkin.engine.records import in_row_order
 from nearkin.engine.scan import spans
 from nearkin.engine.threads import Work
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
@@ -102,15 +103,15 @@ def merged(parts: Iterable[Moments]) -> Moments:
 
 
 def _dense_moments(cells: Floats, between_columns: bool) -> Moments:
-    is_finite = np.isfinite(cells)
-    if is_finite.all():
-        is_finite = np.True_
-    elif between_columns:
-        cells, is_finite = cells[is_finite.all(axis=1)], np.True_
-    counts = is_finite.sum(axis=0) if is_finite.ndim else np.full(cells.shape[1], len(cells))
+    is_finite: Any = np.isfinite(cells)
+    if (is_whole := is_finite.all()) or between_columns:
+        cells, is_finite = cells if is_whole else cells[is_finite.all(axis=1)], True
+    counts = np.full(cells.shape[1], len(cells)) if is_finite is True else is_finite.sum(axis=0)
+    cells = in_row_order(cells.T, np.float64).T  # NumPy is slow down the columns of narrow rows
     low, high = (end.reduce(cells, initial=np.nan, where=is_finite) for end in (np.fmin, np.fmax))
     units = _units(low, high)
-    moved = np.subtract(cells / units, low / units, np.zeros(cells.shape), where=is_finite)
+    scaled = cells if (units == 1).all() else cells / units
+    moved = np.subtract(scaled, low / units, np.zeros_like(cells), where=is_finite)
     mean = moved.sum(axis=0) / np.maximum(counts, 1)
     np.subtract(moved, mean, moved, where=is_finite)
     products = moved.T @ moved if between_columns else np.einsum("ij,ij->j", moved, moved)
@@ -174,7 +175,11 @@ def typical_row(data: Sequence[Any]) -> Floats:
 
 def whiten(rows: Floats, *, origin: Floats, whitening: Floats) -> Floats:
     """On the engine, because the rounding of a BLAS product depends on the other rows."""
-    product = Formula((Tally((Sweep(np.multiply, 0, len(origin)),)),), lambda pair: pair.totals[0])
     out = np.empty(rows.shape)
-    fill_matrix(product, rows - origin, whitening, out, Work(1), is_symmetric=False)
+    fill_matrix(_dot_product(len(origin)), rows - origin, whitening, out, Work(1), is_symmetric=False)
     return out
+
+
+@functools.lru_cache(16)
+def _dot_product(columns: int) -> Formula:
+    return Formula((Tally((Sweep(np.multiply, 0, columns),)),), lambda pair: pair.totals[0])

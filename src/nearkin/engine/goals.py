@@ -61,7 +61,8 @@ class Best:
         """Put each heap in order. Places that no row took hold -1."""
 
         def sort_some(span: slice) -> None:
-            kernel(sorting_heaps)(self.distances[span], rows := self.rows[span])
+            distances, rows = self.distances[span], self.rows[span]
+            kernel(sorting_heaps)(distances, rows)
             rows[rows == NO_ROW] = -1
 
         work.part(0).map(sort_some, spans(len(self.rows), 1 + 2**16 // self.k))

@@ -21,6 +21,7 @@ from nearkin.engine.threads import Work, thread_count
 LEAST_TASK = 1.5e7  # below this, waking a thread costs more than it saves
 MOST_TASK = 2e9  # keeps Ctrl-C and progress prompt
 PACKING_IN_QUERIES = 8  # reading and packing a reference row costs as much as this many comparisons
+QUERY_OVERHEAD = 600  # what a query costs even against a single row
 BAND = 192  # queries that share one packing of the reference
 PANEL_BYTES = 2**18  # packed at a time: well inside a core's second-level cache
 LAZY_BLOCK_BYTES = 2**25
@@ -53,15 +54,17 @@ def pair_cost(rule: Rule, reference: Records) -> float:
 def block_shape(rule: Rule, x: Records, y: Records, n_jobs: int | None) -> tuple[int, int]:
     """The rows and columns of one task."""
     rows, columns, cost = len(x), len(y), pair_cost(rule, y)
-    whole = (rows + PACKING_IN_QUERIES) * columns * cost
+    whole = (rows + PACKING_IN_QUERIES) * columns * cost + rows * QUERY_OVERHEAD
     is_lazy = isinstance(x, LazyRecords) or isinstance(y, LazyRecords)
     band = rule.band if isinstance(rule, BlockRule) else BAND
     if whole < 2 * LEAST_TASK and not is_lazy and band > 1:
         return rows or 1, columns or 1
-    area = min(max(whole / (8 * thread_count(n_jobs)), LEAST_TASK), MOST_TASK) / cost
+    # Encoding passes the GIL back and forth, which is slow, so it gets fewer and larger tasks.
+    tasks = (2 if is_lazy else 8) * thread_count(n_jobs)
+    area = min(max(whole / tasks, LEAST_TASK), MOST_TASK) / cost
     if isinstance(y, SparseRecords):  # its inverted index covers all of it
         return max(1, int(area / max(1, columns))), columns or 1
-    height = min(max(band, int(area / max(1, columns))), _most_rows(x)) if band > 1 else 1
+    height = min(max(band, int(area / (columns + QUERY_OVERHEAD / cost))), _most_rows(x)) if band > 1 else 1
     height = min(height, max(4, int(2 * MOST_TASK / (32 * cost))))  # even the narrowest block must be brief
     height = _even_part(rows, height, 24 if height >= 24 else 1)
     width = min(max(32, int(area / (height + PACKING_IN_QUERIES))), _most_rows(y))
@@ -69,10 +72,10 @@ def block_shape(rule: Rule, x: Records, y: Records, n_jobs: int | None) -> tuple
 
 
 def _most_rows(records: Records) -> int:
-    """A block that is encoded when needed should stay in the cache, unless that leaves it too few rows."""
+    """A block that is encoded when needed should stay in the shared cache, if it then has rows enough."""
     if not isinstance(records, LazyRecords):
         return 2**62
-    return max(24, min(BAND, LAZY_BLOCK_BYTES // records.row_bytes), 2 * PANEL_BYTES // records.row_bytes)
+    return max(24, min(BAND, LAZY_BLOCK_BYTES // records.row_bytes), 16 * PANEL_BYTES // records.row_bytes)
 
 
 def _even_part(whole: int, about: int, multiple: int) -> int:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.codegen.descent import FAN_OUT, partitioning
+from nearkin.engine.codegen.descent import FAN_OUT
+from nearkin.engine.codegen.growing import partitioning
 from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.kernel import kernel
 from nearkin.engine.scan import spans

@@ -130,7 +130,8 @@ def root(value: Any, degree: float) -> Any:
 def share_of(part: Any, whole: float) -> Any:
     """part / whole for a finite part, without the wait for a division."""
     if isinstance(part, Symbol) and whole == int(whole) < 2**24:  # exact in float32 too
-        return apply("quick_divide", part, whole, 1 / whole)
+        is_exact = math.frexp(whole)[0] == 0.5
+        return part * (1 / whole) if is_exact else apply("quick_divide", part, whole, 1 / whole)
     return part / whole
 
 

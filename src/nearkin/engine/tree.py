@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.engine.codegen.descent import FAN_OUT, FIRST_CHILD, FIRST_ROW, SIZE, descending
+from nearkin.engine.codegen.growing import enclosing
 from nearkin.engine.codegen.operations import APPROXIMATED, operations_in
 from nearkin.engine.codegen.panels import packing
 from nearkin.engine.formula import Floats, Formula, Integers
@@ -28,11 +30,11 @@ class Boxes(NamedTuple):
     spread: Spread
     # If given, this formula, on the same records, bounds the measure from below and keeps the promise.
     bound: Formula | None = None
-    words: slice = slice(0)  # slots of bits, of which more never make a pair farther
+    words: slice = slice(0, 0)  # slots of bits, of which more never make a pair farther
 
 
 def building_cost(reference: Floats, boxes: Boxes) -> float:
-    return 2e8 + len(reference) * (8000 + 500 * len(boxes.spread.slots) + 200.0 * len(reference[0]))
+    return 2e8 + len(reference) * (5000 + 500 * len(boxes.spread.slots) + 200.0 * len(reference[0]))
 
 
 class BoxTree:
@@ -69,7 +71,7 @@ class BoxTree:
         band = int(max(16, min(len(queries) / tasks, 10 * MOST_TASK / (self.size * rule.program.cost))))
 
         def home_leaves(span: slice) -> Integers:
-            return self._descend(rule, bound, queries[span], Best(1, goal.excluded[span]), slice(None), 1)[
+            return self._descend(rule, bound, queries[span], Best(1, goal.excluded[span]), slice(None), 0)[
                 :, 1
             ]
 
@@ -92,7 +94,9 @@ class BoxTree:
         trail = np.zeros((len(some), 2), np.int64)
         tree = self.items, self.leaves, self.leaf_rows, self.boxes
         formulas = exact.layout, exact.numbers, bounding.layout, bounding.numbers
-        goal.collect(owners, lambda *kept: descend(some, int(budget) or 1, trail, *tree, *formulas, *kept, 0))
+        goal.collect(
+            owners, lambda *kept: descend(some, math.ceil(budget), trail, *tree, *formulas, *kept, 0)
+        )
         return trail
 
 
@@ -123,14 +127,10 @@ def _items(edges: Integers, first_item: int, first_rows: Integers) -> Integers:
     return items
 
 
-def _corners(low: Floats, high: Floats, words: slice) -> tuple[Floats, Floats]:
-    """The box around each panel. A column with a gap in it has NaN at both corners."""
-    low, high = (panels.reshape(len(panels), -1, FAN_OUT) for panels in (low, high))
-    with np.errstate(invalid="ignore"):
-        least, most = low.min(axis=2), high.max(axis=2)
-    word = f"u{high.itemsize}"
-    most.view(word)[:, words] = np.bitwise_or.reduce(high.view(word)[:, words], axis=2)
-    return least, most
+def _corners(lows: Floats, highs: Floats, words: slice) -> tuple[Floats, Floats]:
+    low, high = np.empty((2, len(lows), lows.shape[1] // FAN_OUT), lows.dtype)
+    kernel(enclosing, lows.dtype.name)(lows, highs, words.start, words.stop, low, high)
+    return low, high
 
 
 def _group(depths: Integers) -> Integers:

@@ -32,12 +32,15 @@ def depends_only_on_counts(setting: Setting) -> bool:
     return treats_columns_alike and (measure.prepare is None or measure.has(Trait.ONLY_CHECKS))
 
 
-def _value(setting: Setting, a: Value, b: Value, c: Value, d: Value, *, to_rank: bool = False) -> Value:
+def _value(
+    setting: Setting, a: Value, b: Value, c: Value, d: Value, *, to_rank: bool = False, is_whole: bool = True
+) -> Value:
     measure = setting.measure
     if measure.from_counts is None:
         value = setting.finished(_totals_from_counts(setting, a, b, c, d), dtype="float64")
         return setting.delivered(value, to_rank=to_rank)
-    if measure.is_symmetric:  # whatever the order of its operations, the formula then rounds alike both ways
+    # The built-in coefficients are exact on whole counts. Others must be made to round alike both ways.
+    if measure.is_symmetric and not (is_whole and measure.family == "binary"):
         b, c = larger(b, c), smaller(b, c)
     value = setting.delivered(given(measure.from_counts, setting.context)(a, b, c, d))
     if_equal, otherwise = (setting.delivered(float(special)) for special in measure.zero_by_zero)
@@ -59,6 +62,15 @@ def _totals_from_counts(setting: Setting, a: Value, b: Value, c: Value, d: Value
         ]
         totals.append(functools.reduce(fold, parts) if parts else a * 0)
     return totals
+
+
+def _counts_mismatches(setting: Setting) -> bool:
+    """Whether the one total is b + c, which needs no other count."""
+    if setting.measure.from_counts:
+        return False
+    tally = tally_of(setting, setting.columns)
+    table = [term_at(tally, x, y)[0][0] for x in (0, 1) for y in (0, 1)]
+    return tally.folds == (np.add,) and table == [0, 1, 1, 0]
 
 
 def pack_words(values: Any) -> Floats:
@@ -89,7 +101,13 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
     def from_overlap(a: Value, x_count: Value, y_count: Value, *, to_rank: bool = False) -> Value:
         return _value(setting, a, x_count - a, y_count - a, columns - x_count - y_count + a, to_rank=to_rank)
 
+    def from_mismatches(pair: Pair, *, to_rank: bool) -> Value:
+        return setting.delivered(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
+
     def formula(*, to_rank: bool) -> Formula:
+        if not on_sparse_rows and _counts_mismatches(setting):
+            differing = Sweep(lambda x, y: np.bitwise_count(x ^ y), 0, words, holds_words=True)
+            return Formula((Tally((differing,)),), functools.partial(from_mismatches, to_rank=to_rank))
         shared = (
             Sweep(np.multiply, 0, columns)
             if on_sparse_rows
@@ -136,7 +154,7 @@ def as_fold(setting: Setting) -> Setting:
     def finish(a: Value, b: Value, c: Value) -> Value:
         d = n - (a + (b + c))
         d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)
-        return _value(replace(setting, conversion=None), a, b, c, d)
+        return _value(replace(setting, conversion=None), a, b, c, d, is_whole=False)
 
     summed = Measure(
         measure.name,

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from nearkin.engine.codegen.routine import Routine, low_bits
-from nearkin.engine.codegen.values import F64, I64, Array, Pointer, Value
+from nearkin.engine.codegen.values import BOOL, F64, I64, Array, Pointer, Value
 from nearkin.engine.kernel import INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
+
+SHORT_LIST = 10  # up to this k, the heap is kept wholly sorted
 
 
 class Collector(Protocol):
@@ -98,9 +100,11 @@ class NeighborCollector:
         code = self.code
         with code.when(comes_before((distance, row), self.limit(query)) & row.differs(self.excluded[query])):
             with code.when(self.found.length.equals(0)):
-                code.call(
-                    sift, self.distances.row(query), self.rows.row(query), self.rows.width, distance, row
-                )
+                best = self.distances.row(query), self.rows.row(query), self.rows.width
+                with code.when(is_short := self.rows.width <= SHORT_LIST):
+                    _insert(code, *best, distance, row)
+                with code.when(~is_short):
+                    code.call(sift, *best, distance, row)
             with code.when(self.found.length > 0):
                 self.found.data[0] = count = self.found[0] + 1
                 with code.when(count < self.found.length):
@@ -110,6 +114,19 @@ class NeighborCollector:
 
 def comes_before(first: tuple[Value, Value], second: tuple[Value, Value]) -> Value:
     return (first[0] < second[0]) | (first[0].equals(second[0]) & (first[1] < second[1]))
+
+
+def _insert(
+    code: Routine, distances: Pointer, rows: Pointer, size: Value, distance: Value, row: Value
+) -> None:
+    """Replace the first of a list in falling order. It has no branch to mispredict, as a heap has."""
+    has_passed = code.variable(code.constant(1, BOOL))
+    with code.each(0, size) as place:
+        after = (place + 1).at_most(size - 1)
+        passes = (after > place) & comes_before((distance, row), (distances[after], rows[after]))
+        for cells, new in ((distances, distance), (rows, row)):
+            cells[place] = passes.choose(cells[after], has_passed.get().choose(new, cells[place]))
+        has_passed.set(passes)
 
 
 def sift(code: Routine, distances: Pointer, rows: Pointer, size: Value, distance: Value, row: Value) -> None:
@@ -127,11 +144,18 @@ def sift(code: Routine, distances: Pointer, rows: Pointer, size: Value, distance
 
 def sorting_heaps() -> Blueprint:
     def write(code: Routine, all_distances: Array, all_rows: Array) -> None:
-        with code.each(0, all_rows.length) as query, code.each(1, all_rows.width) as placed:
-            distances, rows, last = all_distances.row(query), all_rows.row(query), all_rows.width - placed
-            displaced = distances[last], rows[last]
-            distances[last], rows[last] = distances[0], rows[0]
-            code.call(sift, distances, rows, last, *displaced)
+        size = all_rows.width
+        is_short = size <= SHORT_LIST
+        with (
+            code.each(0, all_rows.length) as query,
+            code.each(0, is_short.choose(size >> 1, size - 1)) as placed,
+        ):
+            distances, rows, last = all_distances.row(query), all_rows.row(query), size - 1 - placed
+            worst, displaced = is_short.choose(placed, 0), (distances[last], rows[last])
+            distances[last], rows[last] = distances[worst], rows[worst]
+            distances[worst], rows[worst] = displaced
+            with code.when(~is_short):
+                code.call(sift, distances, rows, last, *displaced)
 
     return [Parameter("float64", 2), INTEGER_ROWS], write
 

@@ -14,7 +14,7 @@ from nearkin.engine.codegen.folding import DenseWalk, Folding, panel_walk, read_
 from nearkin.engine.codegen.routine import Routine, low_bits
 from nearkin.engine.codegen.values import I64, Array, Pointer, Value
 from nearkin.engine.formula import Structure
-from nearkin.engine.kernel import INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
+from nearkin.engine.kernel import INTEGER, INTEGER_ROWS, Blueprint, Parameter
 
 FAN_OUT = 32  # the rows in a leaf, and the children of a node: one panel
 DEEPEST = 128
@@ -44,7 +44,10 @@ def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Value:
 
 
 def descending(structure: Structure, bound: Structure, is_exact: bool) -> Blueprint:
-    """Visits at most `budget` leaves for each query; `trail` gets their count and the last."""
+    """Visits at most `budget` leaves for each query; `trail` gets their count and the last.
+
+    With a budget of 0 it only finds the nearest leaf.
+    """
 
     def write(
         code: Routine,
@@ -75,16 +78,17 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
                     (all_bounds + level * FAN_OUT).store(lower_bounds(bounding, walk, is_exact))
                     unvisited[level] = low_bits(items.row(item)[SIZE])
                     first_child[level] = items.row(item)[FIRST_CHILD]
-                with code.when((item >= 0) & (item < leaves.length)):
+                with code.when(is_leaf := (item >= 0) & (item < leaves.length)):
+                    visits.set(visits.get() + 1)
+                    trail.row(query)[1] = item
+                with code.when(is_leaf & (budget > 0)):
                     walk, facts = panel_walk([record], leaves.row(item), x.width, FAN_OUT), items.row(item)
                     with exact.if_within(totals := exact.totals(walk), collector.reach(query)):
                         values = exact.value(walk, totals)
                         collector.take(query, facts[FIRST_ROW], values, facts[SIZE], leaf_rows.row(item))
-                    visits.set(visits.get() + 1)
-                    trail.row(query)[1] = item
 
                 level = depth.get()
-                only_while((level >= 0) & (visits.get() < budget))
+                only_while((level >= 0) & (visits.get() < budget.at_least(1)))
                 bounds, limit = (all_bounds + level * FAN_OUT).load(FAN_OUT), collector.limit(query)
                 left = unvisited[level] & (bounds <= limit[0].to(exact.element)).as_bits()
                 chosen.set(code.integer(-1))
@@ -102,26 +106,3 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
     tree = [INTEGER_ROWS, records, INTEGER_ROWS, records]
     formulas = [*Folding.parameters(structure), *Folding.parameters(bound)]
     return [records, INTEGER, INTEGER_ROWS, *tree, *formulas, *Keep().parameters], write
-
-
-def partitioning(dtype: str) -> Blueprint:
-    """Within each span of `order`, move the rows that reach a threshold to the back, keeping their order.
-
-    A span is (start, stop, slot); the kernel replaces its slot with where the back begins.
-    """
-
-    def write(
-        code: Routine, records: Array, order: Array, spare: Array, spans: Array, thresholds: Array
-    ) -> None:
-        with code.each(0, spans.length) as number:
-            start, stop, slot = (spans.row(number)[k] for k in range(3))
-            threshold, front = thresholds[number], code.variable(start)
-            with code.each(start, stop) as position:
-                row, kept = order[position], front.get()
-                order.data[kept] = spare.data[start + position - kept] = row
-                front.set(kept + (~(records.row(row)[slot] >= threshold)).to(I64))
-            with code.each(front.get(), stop) as position:
-                order.data[position] = spare[start + position - front.get()]
-            spans.row(number)[2] = front.get()
-
-    return [Parameter(dtype, 2), INTEGERS, INTEGERS, INTEGER_ROWS, Parameter(dtype, 1)], write
