@@ -77,6 +77,7 @@ def capped(job):
 
 
 def dask_cases():
+    import dask
     import dask.array as da
     import dask.dataframe as dd
     from distributed import Client, wait
@@ -85,6 +86,7 @@ def dask_cases():
 
     def case(name, table, lazy, **options):
         wait(lazy := lazy.persist())
+        dask.compute(*distributed.nearest(table[:20_000], **options))  # the workers import and compile
         return Case(
             f"2 Dask workers: {name}",
             lambda: client.gather(client.compute(list(distributed.nearest(lazy, **options)))),
@@ -103,8 +105,11 @@ def dask_cases():
         yield case(
             "full scan, cityblock, 100,000 x 64", rows, da.from_array(rows, (10_000, -1)), metric="cityblock"
         )
-        table = mixed_table(2_500_000)
-        yield case("pruned, gower, 2,500,000 x 14", table, dd.from_pandas(table, npartitions=20))
+        table = mixed_table(400_000, missing=0.1)
+        yield case("pruned, gower with gaps, 400,000 x 14", table, dd.from_pandas(table, npartitions=20))
+        # The hardest case: searching is so quick that each worker's building of the tree shows.
+        table = mixed_table(3_000_000)
+        yield case("pruned, gower, 3,000,000 x 14", table, dd.from_pandas(table, npartitions=20))
 
 
 def cases():

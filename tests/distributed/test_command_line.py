@@ -1,7 +1,11 @@
 """--scheduler gives what the same command gives on one file."""
 
 import io
+import signal
 import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import dask
@@ -97,6 +101,34 @@ def test_a_failure_leaves_the_earlier_folder_and_a_success_replaces_it(run, bird
     assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
     run("nearest birds.parquet @ -o out")
     assert pl.read_parquet("out/*").height == 5 * len(birds)
+    assert not list(Path().glob(".*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_leaves_the_earlier_folder(cluster):
+    pl.DataFrame(np.random.default_rng(0).random((40_000, 40))).write_parquet("noise.parquet")
+    Path("out").mkdir()
+    Path("out/neighbors-99.parquet").write_text("earlier")
+    with subprocess.Popen(
+        [
+            sys.executable,
+            "-m",
+            "nearkin",
+            "nearest",
+            "noise.parquet",
+            "--scheduler",
+            cluster.address,
+            "-o",
+            "out",
+        ],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits "ignore"
+    ) as process:
+        while process.poll() is None and not list(Path().glob(".out*/neighbors*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+    assert [path.read_text() for path in Path("out").iterdir()] == ["earlier"]
     assert not list(Path().glob(".*"))
 
 

@@ -1,14 +1,13 @@
 """--scheduler: nearest and matrix on a Dask cluster."""
 
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from nearkin.cli.options import Comparing, option
-from nearkin.cli.terminal import check_output, emit, report_written
+from nearkin.cli.output import check_output, emit, report_written
 from nearkin.notices import announce
 
 if TYPE_CHECKING:
@@ -131,6 +130,9 @@ def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Tabl
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
+    import logging
+    from concurrent.futures import CancelledError
+
     from distributed import Client, KilledWorker
 
     if not address.strip():  # Dask would start a cluster of its own
@@ -146,6 +148,9 @@ def _connected(address: str) -> Iterator[Any]:
             announce(f"the cluster has no workers yet; start some with: dask worker {address}")
         try:
             yield client
+        except KeyboardInterrupt:
+            logging.getLogger("asyncio").disabled = True  # it would print a traceback for the abandoned wait
+            raise
         except KilledWorker:
             raise OSError(
                 "several workers died on the same task, perhaps for want of memory; "
