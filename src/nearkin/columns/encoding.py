@@ -130,7 +130,9 @@ class NumericEncoder(_Encoder):
     """Takes the numeric and binary columns of tables as they are, for measures other than Gower's."""
 
     @classmethod
-    def from_profile(cls, profile: TableProfile, *, measure: str) -> "NumericEncoder":
+    def from_profile(
+        cls, profile: TableProfile, *, measure: str, offers_gower: bool = True
+    ) -> "NumericEncoder":
         """Choose the columns from a profile, and refuse by name those that `measure` cannot use."""
         schema = schema_from_profile(profile, for_gower=False)
         used = {name: kind for name, kind in schema.items() if kind.weight}
@@ -140,8 +142,8 @@ class NumericEncoder(_Encoder):
                 prepare, gower = "nearkin.BinaryEncoder (or nearkin prepare)", 'metric="gower"'
             raise ValueError(
                 f"{measure} needs numbers or yes/no values, and cannot use {column_listing(refused, 30)}. "
-                f"Leave such columns out ({declare(refused[0], 'ignore')}), turn them into numbers with "
-                f"{prepare}, or use {gower}, which compares any column"
+                f"Leave such columns out ({declare(refused[0], 'ignore')}), or turn them into numbers with "
+                + (f"{prepare}; or use {gower}, which compares any column" if offers_gower else prepare)
             )
         return cls(schema, _fit_columns(schema, profile, _numeric_column))
 
@@ -189,7 +191,9 @@ def _numeric_column(name: Hashable, kind: Kind, profile: ColumnProfile) -> Encod
     return QuantityColumn(name, kind, profile, as_is=True)
 
 
-def numeric_matrix(tables: Sequence[Any], schema: SchemaLike = None, *, measure: str) -> NumericEncoder:
+def numeric_matrix(
+    tables: Sequence[Any], schema: SchemaLike = None, *, measure: str, offers_gower: bool = True
+) -> NumericEncoder:
     """The encoder of these tables for a measure other than Gower's.
 
     Examples
@@ -198,4 +202,5 @@ def numeric_matrix(tables: Sequence[Any], schema: SchemaLike = None, *, measure:
     >>> numeric_matrix([table], measure="euclidean").encode(table).tolist()
     [[2.0, 1.0], [6.5, 0.0], [4.0, 1.0]]
     """
-    return NumericEncoder.from_profile(profile_together(read_together(tables), schema), measure=measure)
+    profile = profile_together(read_together(tables), schema)
+    return NumericEncoder.from_profile(profile, measure=measure, offers_gower=offers_gower)

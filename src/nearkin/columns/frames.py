@@ -128,6 +128,8 @@ def read_columns(table: Any, label: str = "the table") -> Columns:
     if library == "polars":
         table = table.collect() if _is_instance(table, "polars", ("LazyFrame",)) else table
         pairs = [(series.name, series) for series in table.get_columns()]
+    elif library == "pandas" and _is_one_wide_block(table):
+        pairs = list(zip(table.columns.tolist(), np.ascontiguousarray(table.to_numpy().T), strict=True))
     else:
         pairs = list(
             table.items() if library == "pandas" else zip(table.column_names, table.columns, strict=True)
@@ -136,6 +138,15 @@ def read_columns(table: Any, label: str = "the table") -> Columns:
         repeated = [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
         raise ValueError(f"{label} has several columns named {listing(repeated)}; rename them")
     return Columns(series, len(table))
+
+
+def _is_one_wide_block(frame: Any) -> bool:
+    """Whether a pandas frame is quicker to copy as one array than to take apart into series."""
+    rows, columns = frame.shape
+    if columns < 50 or rows > 2000:
+        return False
+    dtype, *others = set(frame.dtypes)
+    return not others and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _read_dict(table: Mapping[Hashable, Any], label: str) -> Columns:

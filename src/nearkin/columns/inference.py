@@ -8,7 +8,17 @@ from typing import Any, NamedTuple
 
 from nearkin.columns.column import TEMPORAL
 from nearkin.columns.headers import clue_in
-from nearkin.columns.kinds import Binary, Ignore, Inferred, Interval, Kind, Nominal, Ordinal, Ratio
+from nearkin.columns.kinds import (
+    UNDECLARED,
+    Binary,
+    Ignore,
+    Inferred,
+    Interval,
+    Kind,
+    Nominal,
+    Ordinal,
+    Ratio,
+)
 from nearkin.columns.levels import are_short_codes, as_number, merge_spellings
 from nearkin.columns.parsing import is_gap_word
 from nearkin.columns.profile import MOST_LEVELS, ColumnProfile, TableProfile, profile_table
@@ -64,7 +74,7 @@ def schema_from_profile(profile: TableProfile, *, for_gower: bool = True) -> Sch
     declared, evidence = profile.declared, (profile.largest or profile).columns
     findings, inferred = {}, []
     for name in profile.names:
-        kind, column = declared.get(name, Inferred()), profile.columns.get(name)
+        kind, column = declared.get(name, UNDECLARED), profile.columns.get(name)
         if column is None:
             naming = 2 * (clue_in(name) == "identifier" and isinstance(kind, Ignore))
             findings[name] = Finding(

@@ -219,6 +219,9 @@ class Inferred(Kind):
     weight: float = 1
 
 
+UNDECLARED = Inferred()
+
+
 KINDS: dict[str, type[Kind]] = {
     kind.__name__.lower(): kind for kind in (Nominal, Ordinal, Interval, Ratio, Binary, Asymmetric, Ignore)
 }

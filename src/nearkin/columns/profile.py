@@ -4,6 +4,7 @@ The profiles of a table's partitions merge into the profile of the whole, so not
 one piece.
 """
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from nearkin.columns.column import QUANTITIES, Column, Content, from_objects, is_gap
 from nearkin.columns.frames import Columns, read_columns
 from nearkin.columns.headers import clue_in
-from nearkin.columns.kinds import Asymmetric, Binary, Inferred, Kind, Nominal, Ordinal
+from nearkin.columns.kinds import UNDECLARED, Asymmetric, Binary, Inferred, Kind, Nominal, Ordinal
 from nearkin.columns.parsing import parse
 from nearkin.columns.schema import Schema, SchemaLike, declared_schema
 from nearkin.columns.wording import column_listing, declare, quote
@@ -135,14 +136,14 @@ def _extent(known: NDArray[Any], tick: int, counts: NDArray[Any] | None = None) 
     if not len(known):
         return None
     low, high = known.min(), known.max()
-    if abs(low.item()) == np.inf or abs(high.item()) == np.inf:  # encoding reports these, with their row
+    if math.isinf(low) or math.isinf(high):  # encoding reports these, with their row
         is_finite = np.isfinite(known)
         return _extent(known[is_finite], tick, None if counts is None else counts[is_finite])
     is_low, is_high = known == low, known == high
     inner = known[~(is_low | is_high)]
     ends = {low, high, inner.min(), inner.max()} if len(inner) else {low, high}
     is_whole = known.dtype.kind != "f" or (
-        all(end % 1 == 0 for end in ends) and (np.rint(inner) == inner).all()
+        all(float(end).is_integer() for end in ends) and (np.rint(inner) == inner).all()
     )
     low_count, high_count = (
         int(np.count_nonzero(rows) if counts is None else counts[rows].sum()) for rows in (is_low, is_high)
@@ -209,7 +210,7 @@ class TableProfile:
         for name in {**self.columns, **later.columns}:
             if name not in self.columns or name not in later.columns:
                 raise ValueError(f"one table lacks column {quote(name)}; {declare(name, 'ignore')}")
-            is_declared = not isinstance(self.declared.get(name, Inferred()), Inferred)
+            is_declared = not isinstance(self.declared.get(name, UNDECLARED), Inferred)
             try:
                 columns[name] = self.columns[name].merge(later.columns[name], is_declared=is_declared)
             except ValueError as error:
@@ -237,7 +238,7 @@ def profile_table(table: Any, schema: SchemaLike = None) -> TableProfile:
 
 
 def _profile(table: Columns, declared: Schema) -> TableProfile:
-    kinds = {name: declared.get(name, Inferred()) for name in table}
+    kinds = {name: declared.get(name, UNDECLARED) for name in table}
     columns = {name: profile_column(name, table[name], kind) for name, kind in kinds.items() if kind.weight}
     return TableProfile(tuple(table), table.rows, declared, columns)
 
@@ -254,7 +255,7 @@ def profile_together(tables: Sequence[tuple[str, Columns]], schema: SchemaLike) 
     """One profile of separate tables, given as `read_together` gives them."""
     names = list(dict.fromkeys(name for _, table in tables for name in table))
     declared = declared_schema(schema, names)
-    used = [name for name in names if declared.get(name, Inferred()).weight]
+    used = [name for name in names if declared.get(name, UNDECLARED).weight]
     for label, table in tables:
         if absent := [name for name in used if name not in table]:
             raise ValueError(

@@ -84,7 +84,10 @@ def announce_findings(
         message = f"left out {column_listing(group, len(group))} ({reason})"
         column = profile.columns[group[0]]
         if column.count and column.content != "objects":
-            message += f"; to compare it, {declare(group[0], 'interval' if column.extent else 'nominal')}"
+            which = "it" if len(group) == 1 else "the first"
+            message += (
+                f"; to compare {which}, {declare(group[0], 'interval' if column.extent else 'nominal')}"
+            )
         announce(message)
     if not for_gower:
         return
@@ -116,12 +119,11 @@ def _on_storage(name: Hashable, column: ColumnProfile, kind: Kind) -> str | None
     if column.order == "enum":
         return f"a Polars Enum is taken as ordinal; if its order means nothing, {declare(name, 'nominal')}"
     levels = column.tally or ()
-    are_digits = all(isinstance(level, str) and level.isdecimal() and level[0] != "0" for level in levels)
     if (
-        kind == Nominal(kind.weight)
-        and column.content == "text"
-        and are_digits
+        column.content == "text"
         and len(levels) > LEVELS_SHOWN
+        and kind == Nominal(kind.weight)
+        and all(isinstance(level, str) and level.isdecimal() and level[0] != "0" for level in levels)
     ):
         return f"digits stored as text are compared as categories; for amounts, {declare(name, 'ratio')}"
     return None

@@ -1,9 +1,10 @@
-"""Messages about columns and cells, worded for Python or for the command line."""
+"""Messages about columns, rows and arguments, worded for Python or for the command line."""
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextvars import ContextVar
 from difflib import get_close_matches
+from typing import SupportsInt
 
 # The command line numbers rows from 1, and has options where Python has arguments.
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
@@ -45,6 +46,35 @@ def listing(values: Iterable[object], limit: int = 8) -> str:
 
 def column_listing(names: Sequence[Hashable], limit: int = 8) -> str:
     return f"column{'s' * (len(names) > 1)} {listing(names, limit)}"
+
+
+def name_rows(positions: Iterable[SupportsInt]) -> str:
+    """Rows as a message names them.
+
+    Examples
+    --------
+    >>> name_rows([3]), name_rows([3, 271])
+    ('row 3', 'rows 3, 271')
+    """
+    first = int(on_command_line.get())
+    numbers = [int(position) + first for position in positions]
+    return f"row{'s' * (len(numbers) != 1)} {listing(numbers)}"
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
+
+
+def argument(name: str) -> str:
+    """An argument's name, or the option that stands for it."""
+    if not on_command_line.get():
+        return name
+    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
+
+
+def option(name: str, value: object) -> str:
+    """An argument with its value, as this user would pass it."""
+    return f"{argument(name)} {value}" if on_command_line.get() else f"{name}={value!r}"
 
 
 def declare(name: Hashable, kind: str) -> str:

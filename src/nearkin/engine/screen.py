@@ -46,20 +46,20 @@ def building_cost(reference: Floats) -> float:
     return 1e7 + 100 * reference.size
 
 
-def is_promising(reference: Floats, squares: Squares, k: int, breadth: int = 1) -> bool:
+def is_promising(reference: Floats, squares: Squares, k: int, breadth: float = 1) -> bool:
     target, columns = current(), len(squares.weights)
     has_dot_product = target.is_x86 or target.has("i8mm")
     checking = _candidate_count(k, breadth) * (20_000 + 100 * columns)
     return has_dot_product and columns in COLUMNS and checking < len(reference) * columns
 
 
-def _candidate_count(k: int, breadth: int) -> int:
-    return breadth * (2 * k + 12)
+def _candidate_count(k: int, breadth: float) -> int:
+    return int(breadth * (2 * k + 12))
 
 
 class ByteScreen:
     def __init__(self, reference: Floats, squares: Squares, work: Work) -> None:
-        self.reference, self.squares, self.breadth = reference, squares, 1
+        self.reference, self.squares, self.breadth = reference, squares, 1.0
         columns = len(squares.weights)
         sample = reference[:: max(1, len(reference) // 512), :columns].astype(np.float64)
         with np.errstate(all="ignore"):
@@ -84,7 +84,7 @@ class ByteScreen:
         round_rows(records, self.centre, self.stretch, self.shares, offset, out)
         return out
 
-    def suits(self, goal: Goal, breadth: int | None = None) -> bool:
+    def suits(self, goal: Goal, breadth: float | None = None) -> bool:
         return self.is_safe and is_promising(self.reference, self.squares, goal.k, breadth or self.breadth)
 
     def search(self, rule: Formula, bound: Formula, queries: Records, goal: Goal, work: Work) -> None:
@@ -94,17 +94,24 @@ class ByteScreen:
             is_trial = start == 0 and len(queries) > 4 * TRIAL_QUERIES
             left = np.arange(start, min(start + (TRIAL_QUERIES if is_trial else size + 1), len(queries)))
             start, share, breadth = start + len(left), work.part(len(left) / len(queries)), self.breadth
-            tolerated = 1 + len(left) // 16
+            tolerated = len(left) // 16
             while len(left) and self.suits(goal, breadth):
                 left = left[~self._try(rule, bound, queries[left], left, goal, breadth, share)]
-                if len(left) > tolerated:
-                    self.breadth = 2 * breadth
-                share, breadth = work.part(0), breadth * (2 if len(left) > tolerated else 4)
+                share, breadth = work.part(0), breadth * (1.5 if len(left) > tolerated else 4)
+                if len(left) > tolerated:  # too few for this data, so later queries start with more
+                    self.breadth = breadth
             if len(left):
                 scan_all(rule, queries, self.reference, goal, share, left)
 
     def _try(
-        self, rule: Formula, bound: Formula, some: Any, owners: Integers, goal: Goal, breadth: int, work: Work
+        self,
+        rule: Formula,
+        bound: Formula,
+        some: Any,
+        owners: Integers,
+        goal: Goal,
+        breadth: float,
+        work: Work,
     ) -> NDArray[np.bool_]:
         """Collect the queries whose answer these candidates prove, and say which those are."""
         count = _candidate_count(goal.k, breadth)

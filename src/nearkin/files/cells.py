@@ -61,13 +61,6 @@ def quote(text: str) -> str:
     return wording.quote("".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:100]))
 
 
-def option(name: str, value: object) -> str:
-    """An argument of `read_table` as this user would pass it."""
-    if wording.on_command_line.get():
-        return f"--{name.replace('_', '-')} {value}"
-    return f"{name}={value!r}"
-
-
 def trim(cells: pl.Series) -> pl.Series:
     """Trim filled cells, and spell accents, spaces and full-width Latin text one way."""
     if len(cells) < 100 and all(cell.isascii() and cell == cell.strip(SPACE) for cell in cells.to_list()):
@@ -94,4 +87,4 @@ def spread_sample(cells: pl.Series, size: int = 200) -> pl.Series:
         cells = cells.drop_nulls() if is_sparse else cells
         # The first rows too, in case a pattern that repeats hides from even steps.
         cells = cells.head(20).append(cells.gather_every(len(cells) // size + 1, 20))
-    return cells.drop_nulls()
+    return cells.drop_nulls() if cells.has_nulls() else cells

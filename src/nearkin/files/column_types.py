@@ -33,6 +33,7 @@ from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_pl
 STRAY_SHARE = 0.1
 STRAY_WORDS = 3
 _LEADING_ZERO = r"^0[0-9]+(?:\.[0-9]+)?$"
+_LEADING_ZERO_LINE = re.compile(_LEADING_ZERO, re.MULTILINE)
 _COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
 
 
@@ -87,14 +88,14 @@ def read_text(cells: pl.Series, expected: ColumnFormat | None = None, *, is_post
 
 def _sample(cells: pl.Series) -> list[str]:
     """Some trimmed cells that are not gaps. A list, since a wide table would pay for each call to Polars."""
-    words = (cell.strip(SPACE) for cell in spread_sample(cells).to_list())
-    return [word for word in words if not is_quantity_gap(word)]
+    words = [cell.strip(SPACE) for cell in spread_sample(cells).to_list()]
+    return [word for word in words if word[-1:].isdigit() or not is_quantity_gap(word)]
 
 
 def _may_be_compact_dates(name: str, sample: list[str]) -> bool:
-    is_named = re.search("(?i)date|day|born|birth|dob", name)
-    if not sample or not all(re.fullmatch(COMPACT_DATE, word) for word in sample):
+    if not sample or not all(len(word) == 8 and re.fullmatch(COMPACT_DATE, word) for word in sample):
         return False
+    is_named = re.search("(?i)date|day|born|birth|dob", name)
     return clue_in(name) != "identifier" and bool(is_named or len(set(sample)) >= 10)
 
 
@@ -160,10 +161,16 @@ def _read_plainly(
         if not all(map(is_quantity_gap, unread)):
             stripped = cells.str.strip_chars(SPACE)
             return None if stripped.equals(cells) else _read_plainly(stripped, sample, given, known)
-    padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
-    if not known and padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any():
+    if not known and _has_leading_zero(cells, sample):
         return None
     return replace(reading, values=nan_as_gap(values))
+
+
+def _has_leading_zero(cells: pl.Series, sample: list[str]) -> bool:
+    if len(sample) == cells.count():
+        return _LEADING_ZERO_LINE.search("\n".join(sample)) is not None
+    padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
+    return padded.any() and cells.filter(padded).str.contains(_LEADING_ZERO).any()
 
 
 def _expand(cells: pl.Series, spellings: pl.Series, values: pl.Series) -> pl.Series:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
-from nearkin.files.cells import option, quote
+from nearkin.columns.wording import option
+from nearkin.files.cells import quote
 from nearkin.notices import announce
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]

@@ -10,7 +10,8 @@ from typing import BinaryIO, TextIO
 
 import polars as pl
 
-from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.columns.wording import counted, option
+from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_CELL_CHARACTERS
@@ -142,8 +143,10 @@ class _Splitter:
 
     def frame(self, rows: list[Row]) -> pl.DataFrame:
         cells = [row if len(row) == self.width else self.fit(line, row) for line, row in rows]
-        flat = pl.Series(list(chain.from_iterable(cells)), dtype=pl.String).replace("", None)
-        columns = {str(j): flat.gather_every(self.width, j) for j in range(self.width)}
+        flat = pl.Series(list(chain.from_iterable(zip(*cells, strict=True))), dtype=pl.String).replace(
+            "", None
+        )
+        columns = {str(j): flat.slice(j * len(rows), len(rows)) for j in range(self.width)}
         return pl.DataFrame({**columns, "line": pl.Series([line for line, _ in rows], dtype=pl.Int64)})
 
     def fit(self, line: int, cells: Sequence[str]) -> list[str]:
@@ -156,7 +159,7 @@ class _Splitter:
             if line == self.first_row_line:
                 remedy += f", or if this is the header, pass {option('skip_rows', line - 1)}"
             raise ValueError(
-                f"{self.source}, line {line}: this row has {len(cells)} cell{'s' * (len(cells) != 1)} and "
+                f"{self.source}, line {line}: this row has {counted(len(cells), 'cell')} and "
                 f"the header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"
             )
         return [*cells, *[""] * self.width][: self.width]

@@ -1,5 +1,7 @@
 """The words that stand for a missing value."""
 
+import math
+
 import polars as pl
 
 from nearkin.columns.parsing import is_gap_word
@@ -34,7 +36,9 @@ def text_gaps(spellings: pl.Series, has_na_code: bool) -> list[str]:
 
 def nan_as_gap(values: pl.Series) -> pl.Series:
     """Any column, with null for NaN."""
-    return values.fill_nan(None) if values.dtype.is_float() and values.is_nan().any() else values
+    # The sum is the quickest test, on a short column as on a long one.
+    may_have_nan = values.dtype.is_float() and math.isnan(values.sum())
+    return values.fill_nan(None) if may_have_nan else values
 
 
 def is_na_a_code(spellings: pl.Series) -> bool:

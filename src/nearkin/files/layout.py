@@ -9,7 +9,8 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.columns.wording import option
+from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.limits import check_width
 from nearkin.notices import announce
 

@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from nearkin.atomic import PathLike
-from nearkin.columns.wording import suggestion
-from nearkin.files.cells import Cells, option, quote, unnamed
+from nearkin.columns.wording import option, suggestion
+from nearkin.files.cells import Cells, quote, unnamed
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format
 from nearkin.files.reference import conform, find_column, match_headers
@@ -24,7 +24,8 @@ class TableFile:
 
     frame: pl.DataFrame
     formats: dict[str, ColumnFormat] = field(default_factory=dict)
-    separator: str | None = None
+    # What the table was typed from; for a table that was given as a frame, nothing.
+    cells: Cells = field(default_factory=lambda: Cells("", pl.DataFrame(), has_types=True))
 
     def find_column(self, name: str) -> str:
         """The column that `name` means, whatever its letter case and spaces."""
@@ -135,7 +136,7 @@ def _typed(
     cells: Cells, given: Conventions, like: TableFile | None, text_columns: Iterable[str]
 ) -> TableFile:
     expected = {c.name: like.formats.get(c.name) or declared_format(c) for c in like.frame} if like else {}
-    if like and cells.separator not in ("", like.separator):
+    if like and cells.separator not in ("", like.cells.separator):
         # A file with another separator came from another program, whose decimal mark may differ too.
         expected = {name: replace(known, decimal=None) for name, known in expected.items()}
     readings = type_table(cells, given, expected, set(text_columns))
@@ -149,7 +150,7 @@ def _typed(
             if like
             else reading.values
         )
-    return TableFile(pl.DataFrame(columns), formats, cells.separator)
+    return TableFile(pl.DataFrame(columns), formats, cells)
 
 
 def _check_options(

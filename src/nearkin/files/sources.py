@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from nearkin.atomic import PathLike
-from nearkin.files.cells import Cells, option
+from nearkin.columns.wording import option
+from nearkin.files.cells import Cells
 from nearkin.files.delimited import read_delimited
 
 # Binary formats announce themselves, which serves for standard input and misnamed files alike.
@@ -24,6 +25,11 @@ _EXTENSIONS = {
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".npz")
 
 
+def source_name(path: PathLike) -> str:
+    """A file as messages name it."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
 def read_cells(
     path: PathLike,
     *,
@@ -33,7 +39,7 @@ def read_cells(
     separator: str | None,
 ) -> Cells:
     """The cells of a file, or with the path "-", of standard input."""
-    source = "standard input" if str(path) == "-" else str(path)
+    source = source_name(path)
     file = Path(path).expanduser()
     if file.suffix.lower() in _COMPRESSED:
         raise ValueError(f"{source} is compressed; unpack it first")

@@ -5,7 +5,8 @@ import re
 
 import polars as pl
 
-from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.columns.wording import option
+from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.formats import Reading
 from nearkin.notices import announce
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.columns.wording import declare, on_command_line
+from nearkin.columns.wording import declare, on_command_line, option
 from nearkin.engine.threads import run_tasks
-from nearkin.files.cells import SPACE, Cells, option, quote
+from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
 from nearkin.files.gaps import SPREADSHEET_ERROR
@@ -33,8 +33,10 @@ def type_table(
     if cells.has_types:
         names = [name for name in names if name in expected]
 
+    stored = replace(given, points_are_decimal=True)
+
     def read(name: str) -> Reading:
-        known = replace(given, points_are_decimal=name in cells.stored_numbers)
+        known = stored if name in cells.stored_numbers else given
         return read_column(name, cells.column(name), known, expected.get(name))
 
     n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1

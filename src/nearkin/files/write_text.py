@@ -67,9 +67,14 @@ def _plain_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def _escape(column: pl.Series, escaped: list[str]) -> pl.Series:
+def looks_like_formula(column: pl.Series) -> pl.Series:
+    """Which cells of text a spreadsheet would run."""
     risky = column.str.contains(_FORMULA)
-    if not risky.any() or not (risky := risky & ~column.str.contains(_INERT)).any():
+    return risky & ~column.str.contains(_INERT) if risky.any() else risky
+
+
+def _escape(column: pl.Series, escaped: list[str]) -> pl.Series:
+    if not (risky := looks_like_formula(column)).any():
         return column
     if not escaped:
         escaped.append(column.filter(risky)[0])

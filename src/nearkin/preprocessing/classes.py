@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.columns.frames import read_series
-from nearkin.columns.wording import quote
+from nearkin.columns.wording import on_command_line, quote
 from nearkin.preprocessing.levels import Levels
 
 # A strategy that needs no classes takes a `y` with more values than this for a regression target.
@@ -37,19 +37,17 @@ def read_classes(y: Any, rows: int, strategy: str) -> Classes:
     cells = _as_vector(y)
     if cells is None or len(cells) != rows:
         raise ValueError(f"y must hold one class for each of the {rows} rows of X, not shape {np.shape(y)}")
-    column = read_series(cells)
+    column, name = read_series(cells), "the --target column" if on_command_line.get() else "y"
+    way_out = 'bin it first, or use "kmeans"'
     if (fraction := _first_fraction(column.values)) is not None:
-        raise ValueError(
-            f'Unknown label type: strategy "{strategy}" needs classes, but y holds {quote(fraction)}; '
-            'bin y first, or use "kmeans"'
-        )
+        problem = f'strategy "{strategy}" needs classes, but {name} holds {quote(fraction)}; {way_out}'
+        # scikit-learn's checks look for these opening words.
+        raise ValueError(problem if on_command_line.get() else f"Unknown label type: {problem}")
     levels, codes = Levels.learn("y", column)
     if not len(levels.names):
-        raise ValueError("y has no classes: every cell is a gap")
+        raise ValueError(f"{name} has no classes: every cell is a gap")
     if len(levels.names) > MOST_CLASSES:
-        raise ValueError(
-            f'y has {len(levels.names):,} values, too many to be classes; bin y first, or use "kmeans"'
-        )
+        raise ValueError(f"{name} has {len(levels.names):,} values, too many to be classes; {way_out}")
     return Classes(levels.names, codes)
 
 

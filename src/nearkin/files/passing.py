@@ -1,0 +1,60 @@
+"""Give back the columns that a command only passes through, as their file had them."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from nearkin.atomic import PathLike
+from nearkin.columns.wording import column_listing
+from nearkin.files.cells import SPACE, quote, unnamed
+from nearkin.files.formats import ColumnFormat
+from nearkin.files.read import TableFile
+from nearkin.files.write import output_extension
+from nearkin.files.write_text import looks_like_formula
+from nearkin.notices import announce
+
+
+def as_written(
+    result: pl.DataFrame, source: TableFile, path: PathLike | None, *, changed: Collection[str] = ()
+) -> pl.DataFrame:
+    """`result`, ready for `path`, with the cells of `source` in every column of it that is not `changed`.
+
+    CSV and TSV get the cells themselves. Where values are written instead, and are spelled
+    otherwise, that is announced.
+    """
+    if source.cells.has_types:
+        return result
+    is_text = output_extension(path) in (".csv", ".tsv")
+    columns, respelled = {column.name: column for column in result}, {}
+    for name, spelling in source.formats.items():
+        if name in changed or name not in columns:
+            continue
+        cells, values = source.cells.column(name), unnamed(columns[name])
+        if is_text and _reads_back(cells, values, spelling):
+            columns[name] = cells
+        elif (row := _first_respelled(cells, values)) is not None:
+            respelled[name] = f"{quote(cells[row])} becomes {quote(values.cast(pl.String)[row])}"
+    if respelled:
+        keeping = "" if is_text else "; a .csv file keeps the spelling"
+        example = next(iter(respelled.values()))
+        announce(f"in {column_listing(list(respelled))}, values are written plainly, so {example}{keeping}")
+    return pl.DataFrame(columns)
+
+
+def _reads_back(cells: pl.Series, values: pl.Series, spelling: ColumnFormat) -> bool:
+    """Decimal commas could be misread beside the new columns' points, and -$5 would get an apostrophe."""
+    return values.dtype == pl.String or not (spelling.decimal == "," or looks_like_formula(cells).any())
+
+
+def _first_respelled(cells: pl.Series, values: pl.Series) -> int | None:
+    """The first row whose value differs from its cell in more than padding and needless zeros."""
+    cells = cells.str.strip_chars(SPACE)
+    if values.dtype.is_numeric():
+        is_same = cells.cast(pl.Float64, strict=False).eq_missing(values.cast(pl.Float64))
+    elif values.dtype == pl.String:
+        is_same = cells == values
+    else:
+        # A timestamp gains its fraction of a second.
+        plain = values.cast(pl.String).str.replace(r"\.0+$", "")
+        is_same = plain == cells.str.to_lowercase()
+    return (~is_same & values.is_not_null()).index_of(True)
