@@ -31,7 +31,7 @@ def nearkin(capsys, monkeypatch, tmp_path):
 
     def run(line, *more, width=None):
         monkeypatch.setenv("COLUMNS", str(width or 80))
-        monkeypatch.setattr("nearkin.cli.terminal.is_terminal", lambda: width is not None)
+        monkeypatch.setattr("nearkin.cli.output.is_terminal", lambda: width is not None)
         with pytest.raises(SystemExit) as stop:
             main([*line.split(), *more])
         return Run(stop.value.code, *capsys.readouterr())

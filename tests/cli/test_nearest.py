@@ -144,3 +144,17 @@ def test_demo(nearkin):
     run = nearkin("demo")
     assert (run.status, run.err) == (0, "")
     assert nearkin("nearest penguins.csv --row 1", width=80).out in run.out
+
+
+def test_explain_draws_its_shares(nearkin):
+    run = nearkin("explain penguins.csv 1 200 --plot shares.svg")
+    drawing = Path("shares.svg").read_text()
+    assert f"distance of {run.table['distance'][0]:.4g}" in drawing
+    assert "body_mass_g" in drawing
+
+
+def test_explain_refuses_to_draw_a_measure_without_shares(nearkin):
+    Path("points.csv").write_text("a,b\n1.5,3\n2.5,1\n4.5,9\n3.5,2\n")
+    run = nearkin("explain points.csv 1 2 --metric mahalanobis --plot shares.png")
+    assert "mahalanobis blends its columns" in run.err
+    assert not Path("shares.png").exists()

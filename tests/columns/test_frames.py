@@ -136,3 +136,14 @@ def test_a_new_frame_is_of_the_same_library(make):
     assert type(frame) is type(like)
     assert column_values(frame, "id").tolist() == ["a", None]
     assert column_values(frame, "mixed").tolist() == ["1", "b"]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "bool"])
+def test_a_wide_pandas_frame_is_read_as_its_series_are(dtype):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (7, 60)).astype(dtype)).add_prefix("c")
+    for name, column in read_columns(frame).items():
+        expected = read_columns(frame[[name]])[name]
+        assert (column.content, column.values.dtype) == (expected.content, expected.values.dtype)
+        np.testing.assert_array_equal(column.values, expected.values)
+    with pytest.raises(ValueError, match="several columns"):
+        read_columns(frame.rename(columns={"c1": "c0"}))

@@ -128,3 +128,10 @@ def test_threads_change_nothing():
     one, three = (nk.cluster(blobs(700, spread=6), 7, n_jobs=jobs) for jobs in (1, 3))
     np.testing.assert_array_equal(one.medoids, three.medoids)
     np.testing.assert_array_equal(one.silhouettes, three.silhouettes)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_single_linkage_of_a_small_table_breaks_ties_as_scipy_does(seed):
+    points = np.random.default_rng(seed).integers(0, 6, (90, 3)).astype(float)
+    ours = nk.cluster(points, 3, method="single", metric="cityblock").linkage
+    np.testing.assert_array_equal(ours, hierarchy.linkage(points, "single", "cityblock"))

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import nearkin as nk
-from nearkin.cli import main, terminal
+from nearkin.cli import main
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_predictions_name_the_voters_by_their_rows_in_the_file(run, penguins):
     ],
 )
 def test_a_terminal_gets_words(run, monkeypatch, line, words):
-    monkeypatch.setattr(terminal, "is_terminal", lambda: True)
+    monkeypatch.setattr("nearkin.cli.output.is_terminal", lambda: True)
     assert words in run(line).out
 
 

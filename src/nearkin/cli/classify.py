@@ -4,18 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from nearkin.cli.options import Comparing, MinOverlap, Output, Table, option, require_column
-from nearkin.cli.terminal import (
-    check_output,
-    console,
-    count,
-    emit,
-    is_for_screen,
-    show_frame,
-    shows_progress,
-    spell,
-    tell,
-    text,
-)
+from nearkin.cli.output import check_output, emit, is_for_screen, narrate
+from nearkin.cli.terminal import console, show_frame, shows_progress, spell
+from nearkin.columns.wording import counted, printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,7 +40,7 @@ def classify(
     if vote not in ("uniform", "distance"):
         raise ValueError(f'--vote takes uniform or distance, not "{vote}"')
     source = comparing.open(table, as_text=[target])
-    require_column("--target", target, source.frame)
+    target = require_column("--target", target, source.frame)
     unknown = None if queries is None else comparing.open(queries, source, as_text=[target]).frame
     check_output(output, comparing.inputs)
     options = {**comparing.arguments(source.frame), "min_overlap": min_overlap}
@@ -59,7 +50,7 @@ def classify(
         emit(_in_brief(predictions, k) if is_for_screen(output) else predictions, output, comparing.inputs)
         return
     evaluation = classifier.cross_validate(folds, np.random.default_rng(seed))
-    heading = f"Predicting {target} from {count(k, 'neighbour')} by {classifier.index.metric} distance"
+    heading = f"Predicting {target} from {counted(k, 'neighbour')} by {classifier.index.metric} distance"
     _deliver(evaluation, heading, output, comparing.inputs)
 
 
@@ -80,8 +71,9 @@ def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs
 
     classes = evaluation.classes
     commonest = spell(classes[evaluation.sizes.argmax()])
+    rows = counted(len(evaluation.actual), "row")
     lines = [
-        f"{heading}: {evaluation.folds}-fold cross-validation on {count(len(evaluation.actual), 'row')}",
+        f"{printable(heading)}: {evaluation.folds}-fold cross-validation on {rows}",
         f"accuracy           {evaluation.accuracy:.3f}",
         f"balanced accuracy  {evaluation.balanced_accuracy:.3f}",
         f"majority baseline  {evaluation.baseline:.3f} (always answering {commonest})",
@@ -98,11 +90,7 @@ def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs
         )
     else:
         lines.append(f"With {len(classes):,} classes, the table gives only the recall of each.")
-    if is_for_screen(output) or (output is not None and str(output) != "-"):
-        for line in lines:
-            console().print(text(line), soft_wrap=True)
-    else:
-        tell("\n".join(lines))
+    narrate("\n".join(lines), output)
     if is_for_screen(output):
         console().print()
         show_frame(confusion)

@@ -5,17 +5,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from nearkin.cli.options import Comparing, Output, Table, option
-from nearkin.cli.terminal import (
-    check_output,
-    console,
-    emit,
-    is_for_screen,
-    report_written,
-    show_frame,
-    shows_progress,
-    tell,
-    text,
-)
+from nearkin.cli.output import check_output, emit, is_for_screen, narrate, report_written
+from nearkin.cli.terminal import console, show_frame, shows_progress
 from nearkin.notices import announce
 
 _METHOD = "Method"
@@ -60,9 +51,11 @@ def cluster(
     """Find groups of rows, describe them, and add a cluster column."""
     import polars as pl
 
+    from nearkin.files.passing import as_written
     from nearkin.learn.clustering import cluster as find_clusters
 
-    frame = comparing.open(table).frame
+    source = comparing.open(table)
+    frame = source.frame
     check_output(output, comparing.inputs)
     if report is not None:
         from nearkin.report.page import check_page
@@ -81,12 +74,8 @@ def cluster(
         show_frame(frame.select(labels, pl.all()).head(ROWS_SHOWN), rows=len(frame))
         console().print()
     else:
-        emit(frame.with_columns(labels), output, comparing.inputs)
-    if is_for_screen(output) or (output is not None and str(output) != "-"):
-        for line in description.split("\n"):
-            console().print(text(line, "bold" if line.startswith("Cluster ") else ""), soft_wrap=True)
-    else:
-        tell(description)
+        emit(as_written(frame, source, output).with_columns(labels), output, comparing.inputs)
+    narrate(description, output, bold=("Cluster ",))
     if report is not None:
         title = "Clusters" if table == "-" else f"Clusters of {Path(table).name}"
         result.report(report, title=title, inputs=comparing.inputs)

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, count, grid, grid_width, spell, text
+from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, grid, grid_width, spell, text
+from nearkin.columns.wording import counted
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -82,7 +83,9 @@ def show_neighbours(
         for number, part in enumerate(_side_by_side([roomy, *body], screen.width)):
             screen.print(*[""] * (number > 0), part, sep="\n")
     if len(shown) < len(names):
-        screen.print(text(f"… and {count(len(names) - len(shown), 'column')} that matter less here.", "dim"))
+        screen.print(
+            text(f"… and {counted(len(names) - len(shown), 'column')} that matter less here.", "dim")
+        )
     if any(record.explanation and record.explanation.contributions for record in neighbours):
         screen.print()
         _show_causes(neighbours, len(names))

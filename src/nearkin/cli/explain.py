@@ -6,8 +6,8 @@ import typer
 
 from nearkin.cli.comparison import Record, shares, show_pair
 from nearkin.cli.nearest import compared_columns
-from nearkin.cli.options import Comparing, Output, Table, row_positions
-from nearkin.cli.terminal import check_output, emit, is_for_screen
+from nearkin.cli.options import Comparing, Output, Plot, Table, row_positions
+from nearkin.cli.output import check_output, check_plot, emit, emit_figure, is_for_screen
 
 
 def explain(
@@ -16,6 +16,7 @@ def explain(
     second: Annotated[int, typer.Argument(metavar="ROW", help="The row to compare it with.")],
     *,
     output: Output = None,
+    plot: Plot = None,
     comparing: Comparing,
 ) -> None:
     """Show what each column adds to the distance between two rows."""
@@ -25,9 +26,17 @@ def explain(
 
     frame = comparing.open(table).frame
     check_output(output, comparing.inputs)
+    check_plot(plot, comparing.inputs)
     query, row = row_positions("row", (first, second), frame.height)
     index = Index(frame, **comparing.arguments(frame))
     explanation, names = index.explain(query, row), compared_columns(index)
+    if plot is not None:
+        from nearkin.report.plots import explanation_bars
+
+        if not explanation.contributions:
+            why = "no column can be compared" if explanation.skipped else f"{index.metric} blends its columns"
+            raise ValueError(f"--plot has no shares to draw, because {why}; leave it out")
+        emit_figure(explanation_bars(explanation.contributions), plot, comparing.inputs)
     records = (
         Record(f"row {first}", frame.row(query, named=True)),
         Record(f"row {second}", frame.row(row, named=True), explanation),

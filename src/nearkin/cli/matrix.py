@@ -1,6 +1,8 @@
 """nearkin matrix"""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,15 +11,10 @@ import typer
 
 from nearkin.cli.comparison import spell_distance
 from nearkin.cli.options import Comparing, Table, option
+from nearkin.cli.output import check_output, check_plot, emit_figure, is_for_screen, report_written
 from nearkin.cli.scheduler import Scheduler, matrix_on_cluster, refuse_with_scheduler
-from nearkin.cli.terminal import (
-    ROWS_SHOWN,
-    check_output,
-    is_for_screen,
-    report_written,
-    show_table,
-    shows_progress,
-)
+from nearkin.cli.terminal import ROWS_SHOWN, show_table, shows_progress
+from nearkin.columns.wording import quote
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,6 +23,7 @@ if TYPE_CHECKING:
     from nearkin.columns.schema import Schema
 
 BLOCK_CELLS = 4_000_000
+_TRANSPOSED_PLACE = re.compile(r" transposed(?:, column (\d+))?, row (\d+):")
 Inputs = list[tuple[str, Any]]
 
 
@@ -62,33 +60,31 @@ def matrix(
         matrix_on_cluster(scheduler, paths, output, comparing, similarity=similarity, float32=float32)
         return
     first = comparing.open(table)
-    inputs: Inputs = [(table, first.frame)]
+    inputs: Inputs = [(comparing.files["reference"], first.frame)]
     if other is not None:
-        inputs.append((other, comparing.open(other, like=first).frame))
+        second = comparing.open(other, like=first)
+        inputs.append((comparing.files["queries"], second.frame))
     check_output(output, comparing.inputs, MATRIX_EXTENSIONS)
+    check_plot(plot, comparing.inputs)
     schema: Schema | None = comparing.kinds(first.frame)
+    names: list[Any] = []
     if transpose:
         (inputs, names), schema = _transposed(inputs, schema), None
     metric, params = comparing.metric or default_metric(inputs[0][1]), comparing.params
     missing, dtype = params.pop("missing", None), np.dtype(np.float32 if float32 else np.float64)
-    with working(comparing.jobs, shows_progress()) as work:
+    with _as_in_the_file(names), working(comparing.jobs, shows_progress()) as work:
         comparer, rows = learn(
             inputs, metric, params, work, schema=schema, missing=missing, as_similarity=similarity
         )
         x, y = rows[0], rows[-1]
         down, across = (names if transpose else _ids(inputs[at][1], comparer.schema) for at in (0, -1))
         if plot is not None:
+            from nearkin.report.plots import heat_map
+
             whole = matrices.matrix(comparer, x, y, dtype, None, work)
             title = f"{comparer.name} {'similarity' if similarity else 'distance'}"
-            _draw(
-                whole,
-                plot,
-                comparing.inputs,
-                labels=down,
-                column_labels=across,
-                is_similarity=similarity,
-                title=title,
-            )
+            figure = heat_map(whole, down, column_labels=across, is_similarity=similarity, title=title)
+            emit_figure(figure, plot, comparing.inputs)
         if is_for_screen(output):
             corner = matrices.matrix(
                 comparer, x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN)), dtype, None, work
@@ -105,22 +101,29 @@ def _transposed(inputs: Inputs, schema: "Schema | None") -> tuple[Inputs, list[A
     """The tables' numbers with a row for each column, and those columns' names."""
     from nearkin.columns.encoding import numeric_matrix
 
-    encoder = numeric_matrix([frame for _, frame in inputs], schema, measure="--transpose")
+    encoder = numeric_matrix(
+        [frame for _, frame in inputs], schema, measure="--transpose", offers_gower=False
+    )
     turned = [(f"{label} transposed", encoder.encode(frame, label=label).T) for label, frame in inputs]
     return turned, list(encoder.names)
+
+
+@contextmanager
+def _as_in_the_file(names: Sequence[Any]) -> Iterator[None]:
+    """Turn a fault's place in a transposed table back into the file's column and row."""
+    try:
+        yield
+    except ValueError as error:
+        if not names or not (place := _TRANSPOSED_PLACE.search(str(error))):
+            raise
+        row = "" if place[1] is None else f", row {int(place[1]) + 1}"
+        column = quote(names[int(place[2]) - 1])
+        raise ValueError(str(error).replace(place[0], f", column {column}{row}:", 1)) from None
 
 
 def _ids(frame: "pl.DataFrame", schema: "Schema | None") -> list[Any] | None:
     name = schema.id_column if schema else None
     return frame[str(name)].to_list() if name in frame.columns else None
-
-
-def _draw(values: "NDArray[Any]", path: Path, inputs: Sequence[str | Path], **options: Any) -> None:
-    from nearkin.report.figures import save_figure
-    from nearkin.report.plots import heat_map
-
-    save_figure(heat_map(values, **options), path, inputs=inputs)
-    report_written(path)
 
 
 def _show_corner(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nearkin.cli.options import Output
-from nearkin.cli.terminal import console, emit, grid, is_for_screen, text
+from nearkin.cli.output import emit, is_for_screen
+from nearkin.cli.terminal import console, grid, text
 
 if TYPE_CHECKING:
     from nearkin.catalogue.measure import Measure

@@ -14,18 +14,10 @@ from nearkin.cli.options import (
     require_column,
     row_positions,
 )
+from nearkin.cli.output import check_output, emit, is_for_screen
 from nearkin.cli.scheduler import Scheduler, nearest_on_cluster, refuse_with_scheduler
-from nearkin.cli.terminal import (
-    ROWS_SHOWN,
-    check_output,
-    console,
-    count,
-    emit,
-    is_for_screen,
-    shows_progress,
-    text,
-)
-from nearkin.columns.wording import listing, quote
+from nearkin.cli.terminal import ROWS_SHOWN, console, shows_progress, text
+from nearkin.columns.wording import counted, listing, quote
 from nearkin.notices import announce
 
 if TYPE_CHECKING:
@@ -80,6 +72,8 @@ def nearest(
     check_output(output, comparing.inputs)
     positions = _selected_rows(source, row, where)
     asked = _made_up_row(reference, like) if like else source.frame if queries else None
+    if like:
+        comparing.files["queries"] = "--like"
     index = Index(reference.frame, min_overlap=min_overlap, **comparing.arguments(reference.frame))
     if k is None:
         # A default should not be an error on a table of a few rows.
@@ -179,8 +173,8 @@ def compared_columns(index: "Index") -> list[str]:
 
 
 def _summary(index: "Index", frame: "pl.DataFrame") -> str:
-    columns = count(len(compared_columns(index)), "column")
-    return f"{count(frame.height, 'row')} compared on {columns} by {index.metric} distance."
+    columns = counted(len(compared_columns(index)), "column")
+    return f"{counted(frame.height, 'row')} compared on {columns} by {index.metric} distance."
 
 
 def show_search(
@@ -211,7 +205,7 @@ def show_search(
                 text(f"{title} has no neighbour: no row is near enough, or has enough values to compare.")
             )
         if len(rows) > FEW_NEIGHBOURS:
-            more = count(len(rows) - FEW_NEIGHBOURS, "more neighbour")
+            more = counted(len(rows) - FEW_NEIGHBOURS, "more neighbour")
             screen.print(text(f"… {more}. For everything, add -o FILE or use a pipe.", "dim"))
         screen.print()
     screen.print(text(LEGEND, "dim"))

@@ -39,6 +39,7 @@ Table = Annotated[
 Output = Annotated[
     Path | None, option("-o --output", "FILE", "Write to a .csv, .parquet, .json or .xlsx file.")
 ]
+Plot = Annotated[Path | None, option("--plot", "FILE", "Also draw it, in a .png, .svg or .pdf file.")]
 MinOverlap = Annotated[
     float,
     option(
@@ -110,6 +111,8 @@ class Reading:
 
     def __post_init__(self) -> None:
         self._paths: list[str] = []
+        # The files that have been read, by the labels that the library's messages give their tables.
+        self.files: dict[str, str] = {}
 
     @property
     def inputs(self) -> list[str | Path]:
@@ -138,10 +141,12 @@ class Reading:
         The columns in `as_text`, like those declared categorical, may mix words and numbers.
         """
         from nearkin.files.read import open_table
+        from nearkin.files.sources import source_name
 
         if str(path) == "-" and "-" in self._paths:
             raise ValueError("only one table can come from standard input")
         self._paths.append(str(path))
+        self.files["reference" if like is None else "queries"] = source_name(path)
         categorical = Nominal | Ordinal | Binary | Asymmetric | Ignore
         kinds = {**self._saved, **self._given_kinds}
         declared = [name for name, kind in kinds.items() if isinstance(kind, categorical)]

@@ -1,17 +1,19 @@
 """nearkin prepare"""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from nearkin.cli.options import Output, Reading, Table, option, pairs, require_column
-from nearkin.cli.terminal import check_output, console, count, emit, grid, report_written, spell, text
+from nearkin.cli.output import check_output, check_plot, emit, emit_figure, is_file, is_for_screen
+from nearkin.cli.terminal import console, grid, spell, text
+from nearkin.columns.wording import counted, quote
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
     from rich.console import RenderableType
 
     from nearkin import BinaryEncoder, Discretizer, Scaler
@@ -62,13 +64,14 @@ def prepare(
         raise ValueError("say what to do with --bin, --encode or --scale, such as: --scale '*=zscore'")
     if plot and not bins:
         raise ValueError("--plot draws the binned columns, so it needs --bin")
+    from nearkin.files.passing import as_written
     from nearkin.preprocessing.recipe import Recipe, parse_binning, parse_code, parse_scaling
 
     source = reading.open(fit or table, as_text=[target] if target else [])
     known = source.frame
-    rows = reading.open(table, source, as_text=[target] if target else []).frame if fit else known
+    main = reading.open(table, source, as_text=[target] if target else []) if fit else source
     if target is not None:
-        require_column("--target", target, known)
+        target = require_column("--target", target, known)
     recipe = Recipe(
         _steps("--bin", bins, "COL=STRATEGY", parse_binning, known),
         _steps("--scale", scale, "COL=METHOD", parse_scaling, known),
@@ -78,18 +81,22 @@ def prepare(
     for encoder in recipe.codes.values():
         encoder.handle_unknown = "ignore" if allow_unseen else "error"
     check_output(output, reading.inputs)
-    with _naming(fit or table):
-        recipe.fit(known, reading.kinds(known))
-    with _naming(table):
-        prepared = recipe.apply(rows, labels=labels)
+    check_plot(plot, [*reading.inputs, *filter(None, [output])])
+    # The transformers call their table X.
+    reading.files["X"] = source.cells.source
+    recipe.fit(known, reading.kinds(known))
+    reading.files["X"] = main.cells.source
+    prepared = recipe.apply(main.frame, labels=labels)
     if plot:
-        _draw(recipe.bins, known, target, plot, [*reading.inputs, *filter(None, [output])])
+        emit_figure(_figure(recipe.bins, known, target), plot, reading.inputs)
     # The choices stay out of a pipe's CSV.
-    screen = console(stderr=output is None or str(output) == "-")
+    screen = console(stderr=not is_file(output))
     for steps, report in ((recipe.bins, _on_bins), (recipe.scales, _on_scale), (recipe.codes, _on_codes)):
         for name, step in steps.items():
             for part in report(spell(name), step):
                 screen.print(part, width=None if screen.is_terminal else 1000, crop=False)
+    if not is_for_screen(output):
+        prepared = as_written(prepared, main, output, changed={*recipe.bins, *recipe.scales, *recipe.codes})
     emit(prepared, output, reading.inputs)
 
 
@@ -100,41 +107,23 @@ def _steps(
 
     steps = {}
     for name, how in pairs(flag, texts, form).items():
-        if name != EVERY:
-            require_column(flag, name, frame)
+        column = name if name == EVERY else require_column(flag, name, frame)
+        if column in steps:
+            raise ValueError(f"{flag} is given twice for {quote(column)}; keep one")
         try:
-            steps[name] = parse(how)
+            steps[column] = parse(how)
         except ValueError as error:
             raise ValueError(f"{flag} {name}: {error}") from None
     return steps
 
 
-@contextmanager
-def _naming(path: str) -> Iterator[None]:
-    """The transformers call their table X."""
-    try:
-        yield
-    except ValueError as error:
-        if not str(error).startswith(("X,", "X ")):
-            raise
-        raise ValueError(f"{'standard input' if path == '-' else path}{str(error)[1:]}") from None
-
-
-def _draw(
-    bins: dict[str, "Discretizer"],
-    frame: "pl.DataFrame",
-    target: str | None,
-    path: Path,
-    keep: list[str | Path],
-) -> None:
+def _figure(bins: dict[str, "Discretizer"], frame: "pl.DataFrame", target: str | None) -> "Figure":
     from nearkin.report.bins import plot_bins
-    from nearkin.report.figures import save_figure
 
     if not bins:
         raise ValueError("--plot has nothing to draw, because no column was left to bin")
     columns = [step.cut_columns(frame.get_column(name).to_frame())[0] for name, step in bins.items()]
-    save_figure(plot_bins(columns, frame.get_column(target) if target else None), path, inputs=keep)
-    report_written(path)
+    return plot_bins(columns, frame.get_column(target) if target else None)
 
 
 def _listed(headers: list[str], rows: list[Any], total: int, right: set[int]) -> Iterator["RenderableType"]:
@@ -146,7 +135,7 @@ def _listed(headers: list[str], rows: list[Any], total: int, right: set[int]) ->
 
 def _on_bins(name: str, step: "Discretizer") -> Iterator["RenderableType"]:
     how = "the given edges" if step.edges else step.strategy
-    yield text(f"{name}: {count(int(step.n_bins_[0]), 'bin')} by {how}", "bold")
+    yield text(f"{name}: {counted(int(step.n_bins_[0]), 'bin')} by {how}", "bold")
     table = step.bin_table().drop("column")
     headers = ["bin", "values", "rows", *(step.classes_ or ())]
     yield from _listed(headers, table.head(MOST_LINES).rows(), table.height, {0, *range(2, table.width)})
@@ -158,7 +147,7 @@ def _on_scale(name: str, step: "Scaler") -> Iterator["RenderableType"]:
 
 def _on_codes(name: str, step: "BinaryEncoder") -> Iterator["RenderableType"]:
     levels, width = len(step.categories_[0]), len(step.get_feature_names_out())
-    yield text(f"{name}: {count(levels, 'level')} as {count(width, 'bit')} by {step.code}", "bold")
+    yield text(f"{name}: {counted(levels, 'level')} as {counted(width, 'bit')} by {step.code}", "bold")
     if width <= WIDEST_CODE:
         yield from _listed(
             ["level", "bits"], step.code_table(MOST_LINES).drop("column").rows(), levels, set()

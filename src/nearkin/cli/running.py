@@ -2,23 +2,21 @@
 
 import inspect
 import os
-import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
+from nearkin.cli.messages import describe, reworded
 from nearkin.cli.terminal import tell
 from nearkin.columns.wording import on_command_line
 from nearkin.notices import Notice
 
 BAD_INPUT = 2
-# The library's messages name its keywords, which are options here.
-_OPTIONS = {"missing": "--missing", "min_overlap": "--min-overlap", "n_jobs": "--jobs", "radius": "--radius"}
-_KEYWORD = re.compile(rf"""\b({"|".join(_OPTIONS)})=["']?([-\w.]+)["']?""")
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
@@ -34,11 +32,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def run(**arguments: Any) -> None:
-        with _reporting():
-            for name, group in groups.items():
-                arguments[name] = group(
-                    **{key: arguments.pop(key) for key in inspect.signature(group).parameters}
-                )
+        for name, group in groups.items():
+            arguments[name] = group(
+                **{key: arguments.pop(key) for key in inspect.signature(group).parameters}
+            )
+        with _reporting(ChainMap(*(arguments[name].files for name in groups))):
             function(**arguments)
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
@@ -48,13 +46,13 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _reporting() -> Iterator[None]:
+def _reporting(files: Mapping[str, str]) -> Iterator[None]:
     told: set[str] = set()
 
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         if str(message) not in told:
             told.add(str(message))
-            tell(str(message), "note" if issubclass(category, Notice) else "warning")
+            tell(reworded(str(message), files), "note" if issubclass(category, Notice) else "warning")
 
     token = on_command_line.set(True)
     try:
@@ -69,15 +67,7 @@ def _reporting() -> Iterator[None]:
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
         if os.environ.get("NEARKIN_TRACEBACK"):
             raise
-        tell(_describe(error), "error")
+        tell(describe(error, files), "error")
         raise SystemExit(BAD_INPUT) from None
     finally:
         on_command_line.reset(token)
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, MemoryError):
-        return f"out of memory. {error}"
-    return _KEYWORD.sub(lambda match: f"{_OPTIONS[match[1]]} {match[2]}", str(error))

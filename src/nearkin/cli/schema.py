@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import Annotated
 
 from nearkin.cli.options import Reading, Table, option
-from nearkin.cli.terminal import console, count, emit, grid, grid_width, is_for_screen, report_written, text
+from nearkin.cli.output import emit, is_for_screen, report_written
+from nearkin.cli.terminal import console, grid, grid_width, text
 from nearkin.columns.kinds import Kind
 from nearkin.columns.schema import Schema
+from nearkin.columns.wording import counted
 
 
 def schema(
@@ -78,5 +80,5 @@ def _show(found: Schema, rows: int) -> None:
     screen.print(grid(headers, body, right=[2]))
     used = sum(kind.weight > 0 for kind in found.values())
     screen.print(text(""))
-    screen.print(text(f"{count(rows, 'row')}; {used:,} of {count(len(found), 'column')} compared."))
+    screen.print(text(f"{counted(rows, 'row')}; {used:,} of {counted(len(found), 'column')} compared."))
     screen.print(text("Change one with --kind COL=KIND, or add -o schema.toml and edit that file.", "dim"))

@@ -4,10 +4,9 @@ import math
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nearkin.columns.wording import printable
+from nearkin.columns.wording import counted, printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,11 +20,6 @@ WIDEST_CELL = 28
 GAP = "·"
 GUTTER = 2
 _TONES = {"note": "cyan", "warning": "yellow", "error": "bold red"}
-
-
-def is_terminal() -> bool:
-    """Whether a person, and not a pipe, is reading standard output."""
-    return sys.stdout.isatty()
 
 
 def shows_progress() -> bool:
@@ -121,10 +115,6 @@ def grid_width(lines: Sequence[Sequence["Text"]], *, gutter: int = GUTTER) -> in
     return sum(widths) + gutter * (len(widths) - 1)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def show_table(
     headers: Sequence[Any],
     body: Sequence[Sequence[Any]],
@@ -139,8 +129,8 @@ def show_table(
     ends = accumulate(max(cell.cell_len for cell in column) + GUTTER for column in zip(*lines, strict=True))
     shown = max(1, sum(end - GUTTER <= screen.width for end in ends))
     screen.print(grid(lines[0][:shown], [line[:shown] for line in lines[1:]], right=right))
-    omitted = ["more rows"] if rows is None else [count(rows - len(body), "more row")] * (rows > len(body))
-    omitted += [count(columns - shown, "more column")] * (columns > shown)
+    omitted = ["more rows"] if rows is None else [counted(rows - len(body), "more row")] * (rows > len(body))
+    omitted += [counted(columns - shown, "more column")] * (columns > shown)
     if omitted:
         screen.print(text(f"… {' and '.join(omitted)}. For everything, add -o FILE or use a pipe.", "dim"))
 
@@ -168,53 +158,3 @@ def _spell_column(series: "pl.Series") -> list[Any]:
     return [
         word if word == GAP else f"{value:.{decimals}f}" for value, word in zip(values, spelled, strict=True)
     ]
-
-
-def is_for_screen(output: Path | None) -> bool:
-    """Whether a result should be shown as a readable table."""
-    return (output is None or str(output) == "-") and is_terminal()
-
-
-def check_output(
-    output: Path | None, inputs: Iterable[str | Path], extensions: Sequence[str] | None = None
-) -> None:
-    """Refuse a bad -o before the long work."""
-    from nearkin import atomic
-    from nearkin.files import write
-
-    if output is not None and str(output) != "-":
-        write.output_extension(output, extensions or write.TABLE_EXTENSIONS)
-        if not output.is_fifo():
-            atomic.check_output(output, inputs=inputs)
-
-
-def report_written(output: Path | None) -> None:
-    if output is not None and str(output) != "-" and shows_progress():
-        tell(f"Wrote {output}")
-
-
-def emit(
-    frames: "pl.DataFrame | Iterable[pl.DataFrame]",
-    output: Path | None,
-    inputs: Iterable[str | Path],
-    *,
-    rows: int | None = None,
-) -> None:
-    """Deliver a table or its blocks: to the -o file, as CSV to a pipe, or readably to a terminal."""
-    import polars as pl
-
-    from nearkin.files.write import write_table
-
-    if not is_for_screen(output):
-        write_table(frames, output, inputs=inputs, rows=rows)
-        report_written(output)
-        return
-    blocks = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
-    taken, is_whole = [], True
-    for block in blocks:
-        taken.append(block)
-        if sum(map(len, taken)) > ROWS_SHOWN and not isinstance(frames, pl.DataFrame):
-            is_whole = False
-            break
-    getattr(blocks, "close", lambda: None)()  # takes down its progress bar
-    show_frame(pl.concat(taken) if taken else pl.DataFrame(), rows=rows, is_whole=is_whole)

@@ -4,7 +4,6 @@ The profiles of a table's partitions merge into the profile of the whole, so not
 one piece.
 """
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -136,7 +135,7 @@ def _extent(known: NDArray[Any], tick: int, counts: NDArray[Any] | None = None) 
     if not len(known):
         return None
     low, high = known.min(), known.max()
-    if math.isinf(low) or math.isinf(high):  # encoding reports these, with their row
+    if low == -np.inf or high == np.inf:  # encoding reports these, with their row
         is_finite = np.isfinite(known)
         return _extent(known[is_finite], tick, None if counts is None else counts[is_finite])
     is_low, is_high = known == low, known == high

@@ -86,7 +86,10 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
         if row == last and len(labels) == 1:
             announce(f"{cells.locate(row, name)}: {quote(texts[name])} is kept; delete it if it is a total")
         start = row + 1
-    if not labels and last > 2 and set(filled) <= set(numbers):
+    if not labels and last > 2 and filled and set(filled) <= set(numbers):
+        first = next(iter(filled))
+        if not _summed_columns({first: numbers[first]}, last, 0, last):
+            return  # spares a wide table a sum for each column
         summed = _summed_columns(numbers, last, 0, last)
         is_telling = len(summed) > 1 or any(abs(numbers[name][last]) > 100 for name in summed)
         if len(summed) == len(filled) and is_telling and (len(filled) < cells.frame.width or last > 4):

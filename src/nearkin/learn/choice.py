@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.engine.formula import Floats, Integers
+from nearkin.learn.checks import silenced
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.hierarchy import Merges, merge
 from nearkin.learn.medoids import assign, medoids_of_matrix
 from nearkin.learn.silhouette import silhouettes
-from nearkin.learn.wording import silenced
 
 MOST_ROWS = 3000
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from nearkin.columns.frames import read_series
 from nearkin.columns.kinds import Ignore
 from nearkin.columns.schema import Schema
-from nearkin.columns.wording import quote
+from nearkin.columns.wording import argument, counted, name_rows, quote
 from nearkin.engine.formula import Floats, Integers
+from nearkin.learn.checks import check_count, silenced
 from nearkin.learn.voting import check_weights, vote_shares, winners
-from nearkin.learn.wording import argument, check_count, counted, name_rows, silenced
 from nearkin.notices import announce
 from nearkin.search import Index
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.columns.schema import SchemaLike
-from nearkin.columns.wording import quote, suggestion
+from nearkin.columns.wording import argument, quote, suggestion
+from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.choice import choose_count
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
 from nearkin.learn.result import Clustering
 from nearkin.learn.source import Source, shuffled
-from nearkin.learn.wording import argument, check_count, check_distance
 from nearkin.search import Index
 
 METHODS = ("medoids", *LINKAGES, "dbscan")

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nearkin.columns.wording import printable, quote
+from nearkin.columns.wording import argument, counted, name_rows, printable, quote
 from nearkin.learn.source import Source
 from nearkin.learn.traits import Trait, find_traits, percent, restated_columns, show
-from nearkin.learn.wording import argument, counted, name_rows
 
 if TYPE_CHECKING:
     from nearkin.learn.result import Clustering

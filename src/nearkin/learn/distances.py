@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
+from nearkin.columns.wording import argument, name_rows
 from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.threads import run_tasks
-from nearkin.learn.wording import argument, name_rows
 from nearkin.progress import working
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from nearkin.engine.memory import require_memory
 from nearkin.jit import jit
 from nearkin.learn.distances import Distances, no_distance_error
 from nearkin.learn.forest import Forest
+from nearkin.learn.prim import tree_of_matrix
 from nearkin.learn.spanning_tree import spanning_tree
 
 LINKAGES = ("single", "complete", "average", "ward")
@@ -44,8 +45,11 @@ def merge(distances: Distances, method: str) -> Merges:
     """The hierarchy of the rows under one of `LINKAGES`."""
     if len(distances) == 1:
         return Merges(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
-    if method == "single" and len(distances) > MOST_ROWS_FOR_SINGLE_MATRIX:
-        return _merge_without_matrix(distances)
+    if method == "single":
+        is_small = len(distances) <= MOST_ROWS_FOR_SINGLE_MATRIX
+        left, right, heights = tree_of_matrix(distances.matrix()) if is_small else _tree_by_search(distances)
+        order = np.argsort(heights, kind="stable")
+        return Merges(left[order], right[order], heights[order])
     from scipy.cluster.hierarchy import linkage
 
     require_memory(
@@ -62,7 +66,7 @@ def merge(distances: Distances, method: str) -> Merges:
     return Merges(ends[:, 0], ends[:, 1], tree[:, 2])
 
 
-def _merge_without_matrix(distances: Distances) -> Merges:
+def _tree_by_search(distances: Distances) -> tuple[Integers, Integers, Floats]:
     """Single linkage needs only each group's nearest row, so a pair with no distance is passed over."""
     left, right, heights = spanning_tree(distances.index, distances.progress)
     if len(heights) and heights.min() < 0:
@@ -75,8 +79,7 @@ def _merge_without_matrix(distances: Distances) -> Merges:
             raise no_distance_error(distances.index.metric, distances.rows[0], distances.rows[apart])
         left, right = np.append(left, apart), np.append(right, np.zeros_like(apart))
         heights = np.append(heights, np.full(len(apart), distances.fill_distance))
-    order = np.argsort(heights, kind="stable")
-    return Merges(left[order], right[order], heights[order])
+    return left, right, heights
 
 
 def graft(merges: Merges, rows: Integers, others: Integers, hosts: Integers) -> Merges:

@@ -8,9 +8,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 
 from nearkin.columns.frames import is_table, library_of, read_columns
 from nearkin.columns.schema import SchemaLike
+from nearkin.columns.wording import name_rows
+from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.grouping import Grouping, random_generator
-from nearkin.learn.wording import check_count, name_rows
 from nearkin.notices import announce
 
 

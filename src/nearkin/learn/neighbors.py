@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from nearkin.columns.frames import library_of, read_series
 from nearkin.columns.schema import SchemaLike
+from nearkin.columns.wording import name_rows
 from nearkin.engine.formula import Floats
+from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.voting import Weights, check_weights, class_shares, require_neighbors, vote_shares, winners
-from nearkin.learn.wording import check_count, name_rows
 from nearkin.search import Neighbors
 
 

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.wording import listing, quote
+from nearkin.columns.wording import listing, name_rows, quote
 from nearkin.engine.formula import Floats, Integers
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.source import Source
-from nearkin.learn.wording import name_rows
 from nearkin.report import cluster_plots
 
 if TYPE_CHECKING:

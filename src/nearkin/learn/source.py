@@ -11,9 +11,9 @@ from nearkin.columns.frames import read_columns
 from nearkin.columns.kinds import Interval, Ordinal, Ratio
 from nearkin.engine.formula import Integers
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse
+from nearkin.learn.checks import silenced
 from nearkin.learn.distances import draw
 from nearkin.learn.traits import MOST_TRAITS, Feature
-from nearkin.learn.wording import silenced
 from nearkin.search import Index
 
 MOST_ARRAY_COLUMNS = 64

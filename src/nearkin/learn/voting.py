@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.columns.wording import name_rows
 from nearkin.engine.formula import Floats
-from nearkin.learn.wording import name_rows
 
 if TYPE_CHECKING:
     from nearkin.search import Neighbors

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.columns.wording import counted
 from nearkin.notices import announce
 from nearkin.preprocessing.bins import CutColumn
 from nearkin.preprocessing.classes import Classes, classes_if_any
@@ -46,7 +47,7 @@ def plot_bins(columns: Sequence[CutColumn], y: Any = None) -> "Figure":
     figure = new_figure(5.2 * across + 1.4 * bool(classes), 3.4 * down)
     for number, column in enumerate(columns, 1):
         bins = len(column.cuts) + 1
-        title = f"{plain(column.name)}: {bins:,} bin{'s' * (bins > 1)}"
+        title = f"{plain(column.name)}: {counted(bins, 'bin')}"
         axes = prepare_axes(figure.add_subplot(down, across, number), title)
         _draw_histogram(axes, column, groups)
         _draw_cuts(axes, column)

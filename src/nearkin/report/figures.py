@@ -1,14 +1,13 @@
 """What every picture shares: a figure that needs no display, colours, and users' text kept as text."""
 
 import io
-import os
 from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nearkin.atomic import atomic_path
+from nearkin.atomic import PathLike, atomic_path, check_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,12 +72,22 @@ def png_bytes(figure: "Figure", dpi: int = 100) -> bytes:
     return buffer.getvalue()
 
 
-def save_figure(
-    figure: "Figure", path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str]] = ()
-) -> None:
-    """Write a figure in the format that the extension names, never over one of `inputs`."""
-    extension = Path(path).suffix.lower().removeprefix(".")
-    if extension not in figure.canvas.get_supported_filetypes():
+def check_figure(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse, before the long work, a picture that could not be written."""
+    require_plot_extra("matplotlib")
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if _format_of(path) not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f'cannot draw into "{path}": end the name in .png, .svg or .pdf')
+    check_output(path, inputs=inputs)
+
+
+def _format_of(path: PathLike) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
+
+
+def save_figure(figure: "Figure", path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+    """Write a figure in the format that the extension names, never over one of `inputs`."""
+    check_figure(path)
     with atomic_path(path, inputs=tuple(inputs)) as temporary:
-        figure.savefig(temporary, format=extension, dpi=150)
+        figure.savefig(temporary, format=_format_of(path), dpi=150)

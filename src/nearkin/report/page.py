@@ -1,12 +1,11 @@
 """The report of a clustering: one HTML page that needs no other file and runs no script."""
 
-import os
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from nearkin.atomic import atomic_path, check_output
+from nearkin.atomic import PathLike, atomic_path, check_output
 from nearkin.columns.schema import Schema
 from nearkin.columns.wording import printable
 from nearkin.report.figures import PALETTE, colour, png_bytes, require_plot_extra
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def check_page(path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLike[str]] = ()) -> None:
+def check_page(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before the long work, a page that could not be written."""
     require_plot_extra("matplotlib", "jinja2")
     if not str(path).lower().endswith((".html", ".htm")):
@@ -24,13 +23,13 @@ def check_page(path: str | os.PathLike[str], *, inputs: Iterable[str | os.PathLi
 
 
 def write_page(
-    path: str | os.PathLike[str],
+    path: PathLike,
     title: str,
     description: Any,
     figures: Sequence[tuple["Figure", str]],
     schema: Schema | None,
     *,
-    inputs: Iterable[str | os.PathLike[str]] = (),
+    inputs: Iterable[PathLike] = (),
 ) -> None:
     """`description` has `summary`, `clusters`, `largest` and `notes`; each figure comes with its caption."""
     check_page(path)

@@ -1,0 +1,68 @@
+"""Messages name files and options, never Python's arguments."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nearkin.columns.wording import counted
+
+
+@pytest.fixture(autouse=True)
+def tables(nearkin):
+    Path("good.csv").write_text("a,b,c\n1.5,7,x\n2.5,3,y\n4.5,4,x\n3.5,9,y\n")
+    Path("bad.csv").write_text("a,b,c\n1.5,7,x\n2.5,3,y\ninf,4,x\n")
+    Path("gaps.csv").write_text("a,b\n1.5,7\n2.5,3\n4.5,\n")
+    Path("twins.csv").write_text("a,b\n1.5,3\n2.5,5\n4.5,9\n3.5,7\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("nearest bad.csv", 'error: bad.csv, column "a", row 3: inf'),
+        ("explain bad.csv 1 2", 'error: bad.csv, column "a", row 3: inf'),
+        ("cluster bad.csv", 'error: bad.csv, column "a", row 3: inf'),
+        ("nearest good.csv --queries bad.csv", 'error: bad.csv, column "a", row 3: inf'),
+        ("classify good.csv --target c --queries bad.csv -k 1", 'error: bad.csv, column "a", row 3: inf'),
+        ("prepare bad.csv --fit good.csv --scale a=zscore", 'error: bad.csv, column "a", row 3: inf'),
+        ("prepare good.csv --fit bad.csv --scale a=zscore", 'error: bad.csv, column "a", row 3: inf'),
+        ("nearest good.csv --like a=inf", 'error: --like, column "a"'),
+        ("nearest good.csv -k 9", "error: -k 9, but"),
+        ("nearest good.csv --jobs 0", "--jobs 0: pass a number of threads, or leave it out for every core"),
+        ("nearest good.csv --param p=2", "as in --weight mass=2"),
+        ("nearest twins.csv --metric mahalanobis", "pass --param VI="),
+        ("nearest good.csv --where c=k=3", 'with "k=3" in column'),
+        ("matrix gaps.csv --transpose", 'error: gaps.csv, column "b", row 3: the value is missing'),
+        ("matrix good.csv --transpose", "with nearkin prepare\n"),
+        (
+            "prepare good.csv --bin b=mdlp --target a",
+            'error: strategy "mdlp" needs classes, but the --target',
+        ),
+        ("prepare good.csv --bin b=uniform --bin B=quantile", '--bin is given twice for "b"'),
+    ],
+)
+def test_an_error_is_in_the_terms_of_the_command(nearkin, line, message):
+    run = nearkin(line)
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_a_notice_names_the_file_too(nearkin):
+    Path("flat.csv").write_text("a,b,c\n1.5,7,2\n3,3,3\n4.5,4,8\n")
+    assert "note: flat.csv, row 2: correlation" in nearkin("nearest flat.csv --metric pearson -k 1").err
+
+
+def test_numpy_integers_are_counted():
+    assert [counted(np.int64(number), "row") for number in (1, 1200)] == ["1 row", "1,200 rows"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "classify penguins.csv --target SPECIES",
+        "prepare penguins.csv --bin BODY_MASS_G=mdlp --target SPECIES",
+        "prepare penguins.csv --scale YEAR=zscore --encode ISLAND=onehot",
+    ],
+)
+def test_columns_may_be_typed_in_any_case(nearkin, line):
+    assert nearkin(line).table.equals(nearkin(line.lower()).table)
