@@ -105,8 +105,8 @@ def dask_cases():
         yield case(
             "full scan, cityblock, 100,000 x 64", rows, da.from_array(rows, (10_000, -1)), metric="cityblock"
         )
-        table = mixed_table(400_000, missing=0.1)
-        yield case("pruned, gower with gaps, 400,000 x 14", table, dd.from_pandas(table, npartitions=20))
+        table = mixed_table(250_000, missing=0.1)
+        yield case("pruned, gower with gaps, 250,000 x 14", table, dd.from_pandas(table, npartitions=20))
         # The hardest case: searching is so quick that each worker's building of the tree shows.
         table = mixed_table(3_000_000)
         yield case("pruned, gower, 3,000,000 x 14", table, dd.from_pandas(table, npartitions=20))

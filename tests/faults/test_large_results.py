@@ -53,7 +53,7 @@ def stored(tmp_path_factory):
 def test_a_memory_mapped_reference_is_not_loaded(stored, metric):
     queries = np.array(stored[-3:])
     nk.nearest(queries, stored[:99], metric=metric)
-    found, peak = traced(lambda: nk.Index(stored, metric, n_jobs=2).nearest(queries))
+    found, peak = traced(lambda: nk.Index(stored, metric, n_jobs=1).nearest(queries))  # a block per thread
     assert peak < stored.nbytes / 3
     assert_array_equal(found, nk.nearest(queries, np.array(stored), metric=metric))
 

@@ -143,14 +143,13 @@ def _connected(address: str) -> Iterator[Any]:
         raise ValueError(
             f"--scheduler: cannot connect to {address} ({error}); start it with: dask scheduler"
         ) from None
+    # After Ctrl-C, the wait that Dask abandons would be logged with a traceback.
+    logging.getLogger("asyncio").addFilter(lambda record: "AllExit" not in record.getMessage())
     with client:
         if not client.nthreads():
             announce(f"the cluster has no workers yet; start some with: dask worker {address}")
         try:
             yield client
-        except KeyboardInterrupt:
-            logging.getLogger("asyncio").disabled = True  # it would print a traceback for the abandoned wait
-            raise
         except KilledWorker:
             raise OSError(
                 "several workers died on the same task, perhaps for want of memory; "

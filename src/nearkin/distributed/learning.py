@@ -18,7 +18,7 @@ from nearkin.distributed.sides import Side
 from nearkin.distributed.tables import Table, measure_tables
 from nearkin.inputs.columns import ColumnChoice
 from nearkin.pairwise import Metric
-from nearkin.plans.choose import MISSING, learn
+from nearkin.plans.choose import MISSING, learn, measure_of
 from nearkin.plans.comparer import Comparer
 from nearkin.plans.plan import announce_flat_rows
 from nearkin.plans.uniform import UniformComparer
@@ -38,7 +38,7 @@ def read_sides(
     graph: Graph, learned_from: list[Table], others: list[Table], request: Request, *, with_ids: bool = False
 ) -> list[Side]:
     """A side for each table, on the scales learned from some of them."""
-    tables, measure = [*learned_from, *others], _measure(request.metric)
+    tables, measure = [*learned_from, *others], measure_of(request.metric)
     profiled = [table for table in learned_from if is_table(table.head)]
     if measure is registry.GOWER or (request.schema is not None and not profiled):
         profiled = learned_from
@@ -55,13 +55,6 @@ def read_sides(
     }
     announce_flat_rows(comparer.name, *(side.check() for side in sides.values()))
     return [sides[table] for table in tables]
-
-
-def _measure(metric: Any) -> Measure | None:
-    """The one that `learn` will use, or None for a plain function."""
-    if getattr(metric, "__module__", None) == "scipy.spatial.distance":
-        return registry.measure(metric.__name__)
-    return None if callable(metric) else metric if isinstance(metric, Measure) else registry.measure(metric)
 
 
 def _has_column(table: Table, name: Hashable) -> bool:
