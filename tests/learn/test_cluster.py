@@ -191,3 +191,9 @@ def test_clustering_does_not_import_scikit_learn():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "nearkin.learn.description" in modules
     assert "sklearn" not in modules
+
+
+def test_a_description_keeps_the_digits_that_tell_clusters_apart():
+    text = nk.cluster({"date": [2004.0, 2004.05, 2004.1, 2004.35, 2004.4, 2004.45]}, 2).describe()
+    assert "at most 2004.1 " in text
+    assert "at least 2004.35 " in text

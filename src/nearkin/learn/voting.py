@@ -20,11 +20,11 @@ def check_weights(weights: Weights) -> None:
         raise ValueError(f'weights={weights!r}: pass "uniform", "distance" or a function of the distances')
 
 
-def require_neighbors(neighbors: "Neighbors", first: int = 0) -> None:
-    """Refuse queries that found no neighbour. `first` is the position of the first query."""
+def require_neighbors(neighbors: "Neighbors") -> None:
+    """Refuse queries that found no neighbour."""
     if len(lonely := np.flatnonzero(neighbors.indices[:, 0] < 0)):
         raise ValueError(
-            f"no training row can be compared with {name_rows(first + lonely)} of the queries; "
+            f"no training row can be compared with {name_rows(lonely)} of the queries; "
             "fill in or drop such rows, or lower min_overlap"
         )
 
