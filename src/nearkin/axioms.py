@@ -73,7 +73,7 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
     sample = index.subset(chosen)
     # As queries, the rows are compared both ways even if the measure claims to be symmetric.
     d = sample.distances(sample.rows(slice(None)), dtype=np.float64)
-    noise = 1e-12 * abs(d[np.isfinite(d)]).max(initial=0)
+    noise = 4e-15 * min(1, abs(d[np.isfinite(d)]).max(initial=0))
 
     def verdict(faults: Floats, describe: Any) -> Verdict:
         if not (faults > noise).any():
@@ -97,15 +97,21 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
                 np.where((abs(d) <= noise) & (kinds[:, None] != kinds), np.inf, 0),
                 lambda i, j: f"{shown(i, j)}, but the rows differ",
             ),
-            "symmetry": verdict(d - d.T, lambda i, j: f"{shown(i, j)}, but {shown(j, i)}"),
+            "symmetry": verdict(_excess(d, d.T), lambda i, j: f"{shown(i, j)}, but {shown(j, i)}"),
         }
         shortest = np.array([np.fmin.reduce(row[:, None] + d, axis=0) for row in d]).reshape(d.shape)
-        triangle = verdict(d - shortest, lambda i, j: with_detour(i, int(np.nanargmin(d[i] + d[:, j])), j))
+        triangle = verdict(
+            _excess(d, shortest), lambda i, j: with_detour(i, int(np.nanargmin(d[i] + d[:, j])), j)
+        )
         if not triangle:
             i, j = np.searchsorted(chosen, triangle.rows)
             between = int(chosen[np.nanargmin(d[i] + d[:, j])])
             triangle = triangle._replace(rows=(triangle.rows[0], between, triangle.rows[1]))
     return Axioms(verdicts | {"triangle": triangle}, len(chosen))
+
+
+def _excess(distances: Floats, limits: Floats) -> Floats:
+    return np.asarray(distances - limits - 1e-12 * abs(limits))
 
 
 def _kinds_of_rows(index: Index) -> Any:

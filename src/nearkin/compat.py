@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 from nearkin.catalogue import registry
+from nearkin.columns.frames import is_table, measurements, read_columns
 from nearkin.engine.formula import Floats
 from nearkin.matrices import DOUBLE, condensed, matrix, matrix_bands, result_dtype
 from nearkin.pairwise import Metric, accept, is_precomputed, pairwise_similarities, precomputed
-from nearkin.plans.choose import learn
+from nearkin.plans.choose import learn, measure_of
 from nearkin.progress import working
 
 DEFAULT_WORKING_MEMORY = 1024  # MiB, as in scikit-learn
@@ -55,6 +56,8 @@ def _as_scipy(
     progress: bool = False,
     **params: Any,
 ) -> Floats:
+    if schema is None and is_table(table := inputs[0][1]) and not measurements(table):
+        schema = _every_number(table, metric)
     with working(n_jobs, progress) as work:
         comparer, rows = learn(
             inputs, metric, params, work, schema=schema, missing=missing, usual_missing="propagate"
@@ -62,6 +65,13 @@ def _as_scipy(
         if inputs[0][1] is inputs[-1][1]:
             rows[-1] = rows[0]
         return compute(comparer, *rows, DOUBLE if dtype is None else dtype, out, work)
+
+
+def _every_number(table: Any, metric: Metric) -> dict[Hashable, str] | None:
+    """SciPy uses every column, so one that looks like a running number is not left out here."""
+    if measure_of(metric) is registry.GOWER:
+        return None
+    return {name: "interval" for name, column in read_columns(table).items() if column.content == "numbers"}
 
 
 def pairwise_kernels(

@@ -46,7 +46,7 @@ class Explanation:
         if any(map(math.isinf, terms.values())):
             parts = {name: distance if math.isinf(term) else 0.0 for name, term in terms.items()}
         elif total := math.fsum(terms.values()):
-            parts = {name: distance * (term / total) for name, term in terms.items()}
+            parts = {name: distance * (term / total) if term else 0.0 for name, term in terms.items()}
         else:
             parts = dict.fromkeys(terms, distance / (len(terms) or 1))
         return cls(distance, parts, query, row, tuple(name for name in query | row if name not in terms))

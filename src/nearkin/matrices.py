@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -54,11 +55,18 @@ def result_space(shape: tuple[int, ...], dtype: np.dtype[Any], out: Any, *inputs
         )
     if not (out.flags.c_contiguous and out.flags.writeable):
         raise ValueError("out must be C-contiguous and writeable")
-    if any(isinstance(rows.values, np.ndarray) and np.may_share_memory(out, rows.values) for rows in inputs):
+    if any(_overlap(out, getattr(rows.values, "packed", rows.values)) for rows in inputs):
         raise ValueError("out overlaps the input, which it would overwrite")
     if is_on_disk(out):
         require_disk_for(out.filename, "use another disk or float32, or search with nearest or within")  # type: ignore[attr-defined]
     return out
+
+
+def _overlap(out: Any, values: Any) -> bool:
+    if isinstance(values, np.ndarray) and np.may_share_memory(out, values):
+        return True
+    maps = [array for array in (out, values) if is_on_disk(array) and os.path.exists(array.filename)]
+    return len(maps) == 2 and os.path.samefile(out.filename, values.filename)
 
 
 def matrix(comparer: Comparer, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:

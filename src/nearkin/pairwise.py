@@ -18,7 +18,7 @@ from nearkin.inputs.arrays import as_floats, as_matrix, is_sparse, refuse_cells
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import BadCell, Rows
 from nearkin.matrices import DOUBLE, matrix, result_dtype, result_space
-from nearkin.plans.choose import learn
+from nearkin.plans.choose import learn, measure_of
 from nearkin.plans.comparer import Comparer
 from nearkin.plans.plan import Encoding, announce_flat_rows
 from nearkin.progress import working
@@ -112,6 +112,8 @@ def _pairwise(
     as_similarity: bool,
 ) -> Floats:
     if is_precomputed(metric):
+        for name in params.keys() - {"ensure_all_finite"}:
+            raise TypeError(f"a precomputed matrix takes no parameter {name!r}")
         values = precomputed(X, Y, may_be_negative=as_similarity)
         if out is None:
             return values if dtype is None else values.astype(dtype, copy=False)
@@ -139,6 +141,8 @@ def accept(
     usual = "raise" if params.pop("ensure_all_finite", True) in (True, None) else "propagate"
     for hint in ("X_norm_squared", "Y_norm_squared"):  # scikit-learn's short cut, which loses precision
         params.pop(hint, None)
+    if "squared" in params and measure_of(metric) is registry.measure("euclidean"):
+        metric = "sqeuclidean" if params.pop("squared") else metric
     inputs = [("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)]
     comparer, rows = learn(
         inputs,

@@ -16,6 +16,7 @@ from nearkin.engine.records import LazyRecords, Records
 from nearkin.engine.scan import paired_values, spans
 from nearkin.engine.searcher import Searcher
 from nearkin.engine.threads import Work
+from nearkin.engine.trace import to_single
 from nearkin.inputs.rows import Rows
 from nearkin.plans.comparer import Comparer
 from nearkin.plans.plan import Encoding, Plan, announce_flat_rows
@@ -71,23 +72,19 @@ class Reference:
     ) -> Iterator[tuple[slice, Floats, Integers]]:
         """With `as_ranked`, the distances are those that set the order, before any step that saturates."""
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
-        count = queries.rows.size
-        for span in spans(count, max(1, ENTRIES_PER_BLOCK // k)):
-            some, goal = (
-                records[span] if span.stop - span.start < count else records,
-                Best(int(k), queries.excluded[span]),
-            )
+        count, rule = queries.rows.size, plan.ranking or plan.rule
+        for span in spans(count, max(1, ENTRIES_PER_BLOCK // int(k))):
+            some, goal = records[span], Best(int(k), queries.excluded[span])
             share = work.part(len(some) / count)
-            searcher.search(
-                plan.ranking or plan.rule, some, goal, share, plan.boxes, plan.squares, count - span.start
-            )
+            searcher.search(rule, some, goal, share, plan.boxes, plan.squares, count - span.start)
             goal.sort(work)
             if plan.ranking and not as_ranked:
-                asker, place = np.nonzero(goal.rows >= 0)
-                found = goal.rows[asker, place]
-                goal.distances[asker, place] = paired_values(
-                    plan.rule, some, searcher.reference, work.part(0), asker, found
+                pairs = np.nonzero(goal.rows >= 0)[0], goal.rows[goal.rows >= 0]
+                goal.distances[goal.rows >= 0] = paired_values(
+                    plan.rule, some, searcher.reference, work.part(0), *pairs
                 )
+                # Sparse pairs round otherwise than sparse scans, which must not unsort the list.
+                np.maximum.accumulate(goal.distances, axis=1, out=goal.distances)
             yield span, goal.distances, goal.rows
 
     def within_blocks(
@@ -100,7 +97,7 @@ class Reference:
             raise ValueError(f"radius={radius!r}, but no distance is negative")
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
         count, size = queries.rows.size, self.rows.size
-        limit = _widest_rounding_to(float(radius), dtype, plan.rule.dtype)
+        limit = float(to_single(radius) if dtype == np.float32 else radius)
         shortcuts = (None, None) if plan.ranking else (plan.boxes, plan.squares)
 
         def search(chosen: Any, expected: float, share: Work, coming: int) -> Within:
@@ -130,12 +127,3 @@ class Reference:
             held, start = held + block.nnz, span.stop
             expected = (expected + block.nnz / block.shape[0]) / 2
             yield span, block
-
-
-def _widest_rounding_to(radius: float, reported: np.dtype[Any], computed: str) -> float:
-    """The radius at which a kernel keeps just the distances that are reported as at most `radius`."""
-    with np.errstate(over="ignore"):
-        limit = reported.type(radius)
-    if reported == computed or not math.isfinite(limit):
-        return float(limit)
-    return math.nextafter((float(limit) + float(np.nextafter(limit, reported.type(math.inf)))) / 2, -math.inf)

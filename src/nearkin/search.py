@@ -87,7 +87,7 @@ class Index:
         )
         if self._keeps_a_copy and not rows.is_on_disk and isinstance(comparer, NumericComparer):
             rows = rows._replace(values=rows.values.copy())
-        self._reference = Reference(comparer, rows, _checked_overlap(min_overlap))
+        self._reference = Reference(comparer, rows, checked_overlap(min_overlap))
         self._reference.searcher(comparer.plan(rows, rows), work, announcing=True)
         self._library, self._ids = library_of(reference), self._ids_of(reference)
 
@@ -128,7 +128,9 @@ class Index:
         self._reference.check_k(k, asked)
         count, dtype = asked.rows.size, natural_dtype(asked.rows, self._reference.rows)
         what = f"a result of {count:,} x {k:,} neighbours"
-        require_memory((8 + dtype.itemsize) * count * k, what, "use a smaller k, or Index.nearest_blocks")
+        require_memory(
+            (8 + dtype.itemsize) * count * int(k), what, "use a smaller k, or Index.nearest_blocks"
+        )
         found = Neighbors(np.empty((count, k), dtype), np.empty((count, k), np.int64))
         with working(self.n_jobs, progress) as work:
             for span, distances, rows in self._reference.best_blocks(asked, k, work):
@@ -270,7 +272,7 @@ class Index:
         if x.size != 1:
             raise ValueError(f"query has {x.size} rows, but explain takes one")
         y, comparer = self.rows([row]), self._reference.comparer
-        distance = float(self.paired(x, [row])[0])
+        distance = float(matrix(comparer, x, y, None, None, Work(1))[0, 0])
         return Explanation.from_terms(distance, comparer.terms(x, y), comparer.cells(x), comparer.cells(y))
 
     def record(self, row: int) -> dict[Any, Any]:
@@ -283,15 +285,15 @@ class Index:
 
     def rows(self, selection: Any) -> Rows:
         """Reference rows, by slice or positions, as queries. Asked like this, they find themselves."""
-        return self._reference.rows.take(
+        return self._reference.rows._replace(owner=self._reference.comparer).take(
             selection if isinstance(selection, slice) else self._positions(selection)
         )
 
     def subset(self, selection: Any = None, *, min_overlap: float | None = None) -> Index:
         """An index of some of the reference's rows, numbered anew, on the scales learned from all."""
-        overlap = self.min_overlap if min_overlap is None else _checked_overlap(min_overlap)
+        overlap = self.min_overlap if min_overlap is None else checked_overlap(min_overlap)
         part = copy.copy(self)
-        rows = self._reference.rows if selection is None else self.rows(selection)
+        rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
         part._reference = Reference(self._reference.comparer, rows, overlap)
         if selection is not None and self._ids is not None:
             part._ids = self._ids[selection]
@@ -316,6 +318,10 @@ class Index:
             return Queries(self._reference.rows, np.arange(len(self)))
         if not isinstance(queries, Rows):
             queries = self._reference.comparer.read(queries, "queries", Work(self.n_jobs))
+        elif queries.owner is not self._reference.comparer:
+            raise ValueError(
+                "these rows belong to another index, with its own scales; pass the rows themselves"
+            )
         return Queries(queries, np.full(queries.size, -1))
 
     def _ids_of(self, table: Any) -> NDArray[Any] | None:
@@ -333,7 +339,7 @@ class _PassingIndex(Index):
     _keeps_a_copy = False
 
 
-def _checked_overlap(min_overlap: float) -> float:
+def checked_overlap(min_overlap: float) -> float:
     if not (isinstance(min_overlap, Real) and 0 <= min_overlap <= 1):
         raise ValueError(f"min_overlap={min_overlap!r}, but it must be a share from 0 to 1")
     return float(min_overlap)

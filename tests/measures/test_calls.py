@@ -144,7 +144,7 @@ def test_a_function_is_called_for_both_orders_except_by_pdist():
 
 
 def test_users_measures_work_in_every_call():
-    mine = nk.Measure("mine", term=lambda x, y, *, k: np.log1p(k * abs(x - y)), parameters={"k": 1})
+    mine = nk.Measure("mine", term=lambda x, y, k=1: np.log1p(k * abs(x - y)), parameters={"k": 1})
     expected = np.log1p(3 * abs(X[:, None] - X)).sum(axis=2)
     for rows in (X, sparse.csr_array(X)):
         np.testing.assert_allclose(

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from nearkin.catalogue.binary import ochiai, phi
-from nearkin.catalogue.measure import Measure, Trait, Value
-from nearkin.catalogue.preparing import average_ranks, directions, near_unit_size
+from nearkin.catalogue.measure import Measure, Trait, Value, given
+from nearkin.catalogue.preparing import average_ranks, directions
 from nearkin.engine.formula import Floats
 from nearkin.engine.rowwise import unit_rows
-from nearkin.engine.trace import one_minus, smaller, snap_to_one
+from nearkin.engine.trace import larger, one_minus, smaller, snap_to_one
 from nearkin.inputs.arrays import refuse_cells
 
 ON_UNIT_ROWS = Trait.GROWS_WITH_DIFFERENCES | Trait.SUM_OF_SQUARES
@@ -40,24 +40,50 @@ def _angle_at_least(apart: Value) -> Value:
     return 2 * np.arcsin(np.sqrt(smaller(apart, 3.5)) * 0.5)
 
 
-def _from_cosine(measure: Measure, convert: Callable[[Value], Value]) -> Measure:
-    """Adds the forms for bits and for gaps, both of which give 1 − cos."""
+def _reciprocal(size: Value) -> Value:
+    return np.where(size > 0, 1 / size, 0)
 
-    def on_shared_columns(product: Value, x_square: Value, y_square: Value) -> Value:
-        cosine = np.where(
-            (x_square == 0) | (y_square == 0), x_square == y_square, product / np.sqrt(x_square * y_square)
-        )
-        return convert(np.clip(1 - cosine, 0, 2))
 
-    around_gaps = entry(
+def _around_gaps(measure: Measure, *, centred: bool) -> Measure:
+    """The same measure, with each pair made unit rows on the columns that it shares, in three passes."""
+    term, finish = measure.term, measure.finish
+    assert term is not None
+    assert finish is not None
+
+    def moved(x: Value, y: Value, totals: Any) -> list[Value]:
+        x_high, y_high, x_low, y_low, x_sum, y_sum, count = totals[:7]
+        sides = (x, x_high, x_low, x_sum), (y, y_high, y_low, y_sum)
+        if centred:
+            return [(cell - total / count) * _reciprocal(high - low) for cell, high, low, total in sides]
+        return [cell * _reciprocal(larger(high, -low)) for cell, high, low, _ in sides]
+
+    def on_unit_rows(x: Value, y: Value, *, totals: Any) -> Value:
+        sides = zip(moved(x, y, totals), totals[7:9], strict=True)
+        return term(*(cell * _reciprocal(np.sqrt(square)) for cell, square in sides))
+
+    def finish_with_notes(*totals: Value, eps: float) -> Value:
+        notes = [[np.where(totals[7 + side] > 0, math.inf, totals[side])] for side in (0, 1)]
+        return given(finish, {"notes": notes, "eps": eps})(*totals[9:])
+
+    def squares(x: Value, y: Value, *, totals: Any) -> list[Value]:
+        return [cell * cell for cell in moved(x, y, totals)]
+
+    in_passes = entry(
         measure.name,
-        prepare=near_unit_size,
-        term=lambda x, y: (x * y, x * x, y * y),
-        finish=on_shared_columns,
+        term=lambda x, y: (x, y, x, y, x, y, 1),
+        fold=(np.maximum,) * 2 + (np.minimum,) * 2 + (np.add,) * 3,
+        later_terms=((squares, np.add), (on_unit_rows, np.add)),
+        finish=finish_with_notes,
+        bounds=measure.bounds,
+        traits=Trait.NEEDS_FLOAT64,
     )
+    return replace(measure, around_gaps=in_passes)
+
+
+def _from_cosine(measure: Measure, convert: Callable[[Value], Value]) -> Measure:
+    """Adds the forms for gaps and for bits. `convert` gives the measure from 1 − cos."""
     return replace(
-        measure,
-        around_gaps=around_gaps,
+        _around_gaps(measure, centred=False),
         from_counts=lambda a, b, c, d: convert(one_minus(ochiai.from_counts(a, b, c, d))),  # type: ignore[misc]
         zero_by_zero=(0, float(convert(1.0))),
         traits=measure.traits | Trait.PREPARES_SPARSE_ROWS | Trait.GROWS_WITH_COUNTS,
@@ -114,21 +140,6 @@ ANGULAR = _from_cosine(
 )
 
 
-def _centred_around_gaps(rows: Floats) -> Floats:
-    """Rows moved near zero and scaled, with where they were as a note."""
-    ordered = np.sort(rows, axis=1)
-    middle = np.take_along_axis(ordered, (rows == rows).sum(axis=1, keepdims=True) // 2, axis=1)
-    return np.hstack([near_unit_size(rows * 0.5 - middle * 0.5), middle])
-
-
-def _correlation_of_sums(*totals: Value, notes: Any, n: float, eps: float) -> Value:
-    product, x_square, y_square, x_sum, y_sum, apart = totals
-    x_spread, y_spread = x_square - x_sum * x_sum / n, y_square - y_sum * y_sum / n
-    is_flat = (x_spread <= 64 * eps * x_square) | (y_spread <= 64 * eps * y_square)
-    distance = np.where(is_flat, math.nan, 1 - (product - x_sum * y_sum / n) / np.sqrt(x_spread * y_spread))
-    return np.where((apart == 0) & (notes[0][0] == notes[1][0]), 0, np.clip(distance, 0, 2))
-
-
 CORRELATION = on_directions(
     "correlation",
     aliases=("pearson", "co"),
@@ -141,17 +152,10 @@ CORRELATION = on_directions(
     finish=lambda square, *, notes, eps: _one_minus_cosine(square, notes, eps, math.nan),
     from_counts=lambda a, b, c, d: one_minus(phi.from_counts(a, b, c, d)),  # type: ignore[misc]
     zero_by_zero=(0, math.nan),
-    around_gaps=entry(
-        "correlation",
-        prepare=_centred_around_gaps,
-        notes=1,
-        term=lambda x, y: (x * y, x * x, y * y, x, y, (x - y) ** 2),
-        finish=_correlation_of_sums,
-        traits=Trait.NEEDS_FLOAT64,
-    ),
     bounds=(0, 2),
     traits=ON_UNIT_ROWS | Trait.COMPLEMENTS | Trait.ASSOCIATION,
 )
+CORRELATION = _around_gaps(CORRELATION, centred=True)
 
 
 def _unit_ranks(rows: Floats, *, w: Floats | None) -> Floats:

@@ -11,6 +11,7 @@ from nearkin.catalogue.measure import REQUIRED, Measure, Trait, Value
 from nearkin.catalogue.numeric import ratio
 from nearkin.catalogue.parameters import number
 from nearkin.catalogue.preparing import root_shares, shares
+from nearkin.engine.trace import smaller
 
 SPARSE = Trait.PREPARES_SPARSE_ROWS
 entry = partial(Measure, family="distributions", prepare=shares, traits=SPARSE)
@@ -71,7 +72,8 @@ KULLBACK_LEIBLER = entry(
     formula="Σ p ln(p / q)",
     summary="The information lost when the second row stands in for the first.",
     reference="Kullback and Leibler 1951",
-    term=lambda p, q: np.where(p > 0, p * np.log(p / q), 0),
+    prepare=root_shares,  # whose quotients cannot overflow
+    term=lambda x, y: np.where(x > 0, 2 * x * x * np.log(x / y), 0),
     finish=lambda total: np.clip(total, 0, None),
     is_symmetric=False,
 )
@@ -81,17 +83,38 @@ JEFFREYS = entry(
     formula="Σ (p − q) ln(p / q)",
     summary="Kullback-Leibler both ways, added.",
     reference="Jeffreys 1946",
-    term=lambda p, q: np.where(p != q, abs(p - q) * np.log1p(abs(p - q) / np.where(p < q, p, q)), 0),
+    prepare=root_shares,
+    term=lambda x, y: np.where(x != y, 2 * abs(x - y) * (x + y) * np.log1p(abs(x - y) / smaller(x, y)), 0),
 )
 
-_LARGEST_RATIO = replace(
-    KULLBACK_LEIBLER, term=ratio, fold=np.maximum, finish=lambda most: np.clip(np.log(most), 0, None)
+
+def _log_ratio(p: Value, q: Value) -> Value:
+    return np.where(p > 0, np.log(p) - np.log(q), -math.inf)
+
+
+_LARGEST_RATIO = entry(
+    "renyi", _log_ratio, np.maximum, lambda most: np.clip(most, 0, None), traits=Trait.NEEDS_FLOAT64
+)
+
+
+def _below_largest(p: Value, q: Value, *, alpha: float, totals: Any) -> tuple[Value, Value]:
+    return p * np.exp((alpha - 1) * (_log_ratio(p, q) - totals[0])), p
+
+
+# High powers would overflow, so the largest ratio is taken out first.
+_HIGH_ORDER = replace(
+    _LARGEST_RATIO,
+    later_terms=((_below_largest, np.add),),
+    finish=lambda most, total, one, *, alpha: np.clip(
+        np.where(most < math.inf, most + np.log(total / one) / (alpha - 1), most), 0, None
+    ),
 )
 
 
 def _check_order(*, alpha: Any) -> dict[str, Any]:
     alpha = number("alpha", alpha, least=0, may_be_infinite=True)
-    return {"alpha": alpha, "same_as": {1: KULLBACK_LEIBLER, math.inf: _LARGEST_RATIO}.get(alpha)}
+    special = {1: KULLBACK_LEIBLER, math.inf: _LARGEST_RATIO}
+    return {"alpha": alpha, "same_as": special.get(alpha, _HIGH_ORDER if alpha > 3 else None)}
 
 
 RENYI = entry(

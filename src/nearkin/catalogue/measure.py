@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import enum
 import functools
+import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
+from types import BuiltinFunctionType
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,6 +19,11 @@ from nearkin.engine.trace import Symbol, is_symmetric, node_of, one_minus
 Value: TypeAlias = Any  # an array, or a symbol that stands for one
 Function: TypeAlias = Callable[..., Any]
 FOLDS = {sum: np.add, max: np.maximum, min: np.minimum, "sum": np.add, "max": np.maximum, "min": np.minimum}
+# What the engine hands to a measure's functions, and the options of the calls.
+RESERVED = {
+    *("n", "w", "name", "columns", "kept", "data", "notes", "scale", "eps", "totals", "declared", "same_as"),
+    *("metric", "schema", "missing", "dtype", "out", "n_jobs", "progress", "min_overlap"),
+}
 REQUIRED: Any = "required"
 
 
@@ -37,6 +44,7 @@ class Trait(enum.Flag):
     SATURATES = enum.auto()
     # Against a constant row it has no value.
     ASSOCIATION = enum.auto()
+    SKIPS_GAPS = enum.auto()  # unless told otherwise
     PREPARES_SPARSE_ROWS = enum.auto()
     PREPARES_AROUND_GAPS = enum.auto()
     # `prepare` refuses some values, and changes none.
@@ -55,8 +63,8 @@ class Measure:
     """A distance or similarity: `finish(fold(term(x, y)))` over the columns of two rows.
 
     The functions are written with operators and NumPy's element-wise functions. They are compiled, so
-    the measure runs as fast as the built-in ones, in every call. Each may take, by keyword-only
-    argument, any of the measure's `parameters`, or `n`, the total weight of the columns.
+    the measure runs as fast as the built-in ones, in every call. Each may take any of the measure's
+    `parameters` by name, and as a keyword-only argument `n`, the total weight of the columns.
 
     Parameters
     ----------
@@ -111,6 +119,8 @@ class Measure:
     zero_by_zero: tuple[float, float] = (1, 0)  # what that is for equal rows, and for others
     on_blocks: Function | None = None  # for a measure that is no fold: two blocks of rows to a matrix
     as_distance: Measure | None = None  # a similarity's distance, where no simple rule gives it
+    # Further passes over the columns, as (term, fold). Their terms take the `totals` so far.
+    later_terms: tuple[tuple[Function, Any], ...] = ()
     around_gaps: Measure | None = None  # the form for `missing="skip"`, where `prepare` needs whole rows
     bounded_by: Measure | None = None  # never larger, on the same prepared rows, and with more traits
 
@@ -121,13 +131,24 @@ class Measure:
         if not set(folds) <= set(FOLDS.values()):
             raise ValueError(f"fold={self.fold!r}: choose numpy.add, numpy.maximum or numpy.minimum")
         object.__setattr__(self, "fold", folds if len(folds) > 1 else folds[0])
+        if self.family == "user":
+            self._check_parameters()
         if self.is_symmetric is None:
             object.__setattr__(self, "is_symmetric", self.family != "user" or self._proves_symmetric())
+
+    def _check_parameters(self) -> None:
+        functions = (self.term, self.finish, self.prepare, self.from_counts, self.configure)
+        taken = {name for function in functions for name in keywords_of(function, self.parameters)}
+        for name in self.parameters:
+            if name in RESERVED:
+                raise ValueError(f"the parameter name {name!r} is taken; avoid {', '.join(sorted(RESERVED))}")
+            if name not in taken:
+                raise TypeError(f"no function of measure {self.name!r} takes its parameter {name!r}")
 
     def _proves_symmetric(self) -> bool:
         if self.term is None:
             return False
-        keywords = {name: Symbol("coefficient", name) for name in keywords_of(self.term)}
+        keywords = {name: Symbol("coefficient", name) for name in keywords_of(self.term, self.parameters)}
         try:
             terms = as_tuple(self.term(Symbol("x", 0), Symbol("y", 0), **keywords))
             return all(is_symmetric(node_of(term)) for term in terms)
@@ -150,6 +171,11 @@ class Measure:
 
     def has(self, trait: Trait) -> bool:
         return trait in self.traits
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it sees only if each value is present."""
+        return self.from_counts is not None and self.term is None and self.on_blocks is None
 
     @property
     def has_distance(self) -> bool:
@@ -178,12 +204,23 @@ def _rebuild(pickled: bytes) -> Measure:
     return Measure(**cloudpickle.loads(pickled))
 
 
-def keywords_of(function: Function | None) -> tuple[str, ...]:
-    code = getattr(function, "__code__", None)
-    return code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount] if code else ()
+@functools.lru_cache(512)
+def _arguments(function: Function) -> Mapping[str, inspect.Parameter]:
+    return (
+        {} if isinstance(function, np.ufunc | BuiltinFunctionType) else inspect.signature(function).parameters
+    )
+
+
+def keywords_of(function: Function | None, declared: Iterable[str] = ()) -> list[str]:
+    """What a function asks for: its keyword-only arguments, and those declared parameters that it can take."""
+    arguments = _arguments(function) if function else {}
+    takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
+    asked = [name for name, argument in arguments.items() if argument.kind is argument.KEYWORD_ONLY]
+    return asked + [name for name in declared if name not in asked and (takes_any or name in arguments)]
 
 
 def given(function: Function, context: Mapping[str, Any]) -> Function:
-    """The function, with those of its keyword-only arguments that the context has."""
-    wanted = {name: context[name] for name in keywords_of(function) if name in context}
+    """The function, with what it asks for from the context."""
+    names = keywords_of(function, context.get("declared", ()))
+    wanted = {name: context[name] for name in names if name in context}
     return functools.partial(function, **wanted) if wanted else function

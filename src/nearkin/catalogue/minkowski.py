@@ -144,6 +144,7 @@ NAN_EUCLIDEAN = replace(
     summary="Euclidean, with gaps skipped and the rest scaled up.",
     reference="Dixon 1979",
     parameters={"squared": False, "missing_values": math.nan, "copy": True},
-    configure=lambda *, squared: {"same_as": SQEUCLIDEAN if squared else EUCLIDEAN, "missing": "skip"},
+    configure=lambda *, squared: {"same_as": SQEUCLIDEAN if squared else EUCLIDEAN},
+    traits=EUCLIDEAN.traits | Trait.SKIPS_GAPS,
     is_metric=False,
 )

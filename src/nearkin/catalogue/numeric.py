@@ -80,16 +80,16 @@ SOERGEL = entry(
     traits=ON_AMOUNTS,
 )
 
-_PRODUCT_AND_SQUARE = partial(entry, "extended_jaccard", lambda x, y: (x * y, (x - y) ** 2), rescale="values")
+_PRODUCT_AND_SQUARE = partial(entry, "extended_jaccard", lambda x, y: ((x - y) ** 2, x * y), rescale="values")
 EXTENDED_JACCARD = _PRODUCT_AND_SQUARE(
     formula="x·y / (x·x + y·y − x·y)",
     summary="Tanimoto's coefficient for real values: it sees both the angle and the lengths.",
     reference="Strehl and Ghosh 2000",
-    finish=lambda product, square: np.where(square == 0, 1, product / (product + square)),
+    finish=lambda square, product: np.where(square == 0, 1, product / (product + square)),
     bounds=(-1 / 3, 1),
     is_similarity=True,
     as_distance=_PRODUCT_AND_SQUARE(
-        finish=lambda product, square: ratio(square, product + square), bounds=(0, 4 / 3)
+        finish=lambda square, product: ratio(square, product + square), bounds=(0, 4 / 3)
     ),
 )
 

@@ -53,7 +53,6 @@ def measures() -> list[Measure]:
     return list(_ORDERED)
 
 
-@functools.lru_cache(256)
 def measure(name: str) -> Measure:
     """The built-in measure with this name or alias. Case and underscores do not matter.
 
@@ -64,6 +63,11 @@ def measure(name: str) -> Measure:
     """
     if not isinstance(name, str):
         raise TypeError(f"metric must be a name, a Measure or a function f(u, v), not {type(name).__name__}")
+    return _named(name)
+
+
+@functools.lru_cache(256)
+def _named(name: str) -> Measure:
     key = _plain(name.lower().removeprefix("test_"))  # SciPy's name for its slow twin of a measure
     if key == "sokalmichener" and not name.removeprefix("test_").isalpha():
         problem, close = "is ambiguous", ["sokalmichener", "simplematching"]

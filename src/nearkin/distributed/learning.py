@@ -99,5 +99,5 @@ def _comparer(graph: Graph, tables: list[Table], measure: Measure | None, reques
     choice, _ = ColumnChoice.of(heads, schema, params.pop("w", None), measure.name, missing)
     reader, comparer = (UniformComparer(measure, choice, params, as_similarity, missing) for _ in range(2))
     shared = graph.share(reader)
-    comparer._configure(data=[Side(graph, table, reader, shared) for table in tables])
+    comparer.configure(data=[Side(graph, table, reader, shared) for table in tables])
     return comparer

@@ -20,7 +20,7 @@ from nearkin.matrices import natural_dtype
 from nearkin.plans.choose import default_metric
 from nearkin.plans.comparer import Comparer
 from nearkin.reference import Queries, Reference
-from nearkin.search import _checked_overlap
+from nearkin.search import checked_overlap
 
 # Facts about pairs, by name: for the k best an array of (queries, k), and for a radius a flat one.
 Found: TypeAlias = dict[str, NDArray[Any]]
@@ -55,7 +55,7 @@ class Search:
         *,
         is_listing: bool = False,
     ) -> None:
-        min_overlap, searched = _checked_overlap(min_overlap), reference or queries
+        min_overlap, searched = checked_overlap(min_overlap), reference or queries
         if request.metric is None:
             request = request._replace(metric=default_metric(searched.head, request.schema))
         self.graph = graph

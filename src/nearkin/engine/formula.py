@@ -28,7 +28,8 @@ LITERALS = {repr(float(number)) for number in (0, 1, -1, 2, 0.5, "inf", "-inf", 
 class Sweep:
     """One term over a run of columns."""
 
-    term: Callable[..., Any]  # (x, y, *coefficients) to a value, or to one for each fold
+    # From (x, y, *coefficients) to a value, or to one for each fold. It may use `earlier_totals`.
+    term: Callable[..., Any]
     start: int
     count: int
     coefficients: tuple[Floats, ...] = ()  # each has a number per column
@@ -139,6 +140,11 @@ class Program(NamedTuple):
     layout: Integers
     numbers: Floats  # the constants, then each sweep's coefficients
     cost: int  # rough instructions per pair
+
+
+def earlier_totals(count: int) -> tuple[Symbol, ...]:
+    """For the terms of a later tally, which then only a kernel can run."""
+    return tuple(Symbol("total", position) for position in range(count))
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:

@@ -18,6 +18,7 @@ MIRRORING_COST = 40  # per pair; a cheaper formula is sooner computed again than
 
 def fill_matrix(rule: Rule, x: Records, y: Records, out: Floats, work: Work, *, is_symmetric: bool) -> None:
     """`is_symmetric` promises that x is y, and that the order of a pair does not matter."""
+    out = np.asarray(out)
     cells, keep, stride = out.reshape(-1), KEEP[out.itemsize], len(y)
     height, width = block_shape(rule, x, y, work.n_jobs)
     if height == len(x) and width == stride and type(x) is type(y) is np.ndarray:

@@ -125,7 +125,7 @@ class ByteScreen:
             rows.shape
         )
 
-        slack = 1 - (4 * len(self.centre) + 16) * float(np.finfo(rule.dtype).eps)
+        slack = 1 - max((4 * len(self.centre) + 16) * float(np.finfo(rule.dtype).eps), 1e-6)
         notes = [some[:, k - bound.notes] for k in range(bound.notes)]
         with np.errstate(all="ignore"):
             squares = (

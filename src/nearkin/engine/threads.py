@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import math
 import os
@@ -98,6 +99,7 @@ class _Job(Generic[Item, Result]):
         self.results: list[Any] = [None] * len(items)
         self.waiting = iter(range(len(items)))
         self.error: BaseException | None = None
+        self.context = contextvars.copy_context()  # tasks see the caller's settings
         self.helping: list[threading.Lock] = []
         self.lock = threading.Lock()
 
@@ -122,7 +124,7 @@ class _Job(Generic[Item, Result]):
     def help(self) -> None:
         with (busy := threading.Lock()):
             self.helping.append(busy)
-            self.work()
+            self.context.copy().run(self.work)
 
     def lead(self) -> list[Result]:
         self.work()

@@ -30,7 +30,7 @@ class Symbol(NDArrayOperatorsMixin):
     def __array_function__(
         self, function: Callable[..., Any], types: Any, operands: Any, options: Any
     ) -> Any:
-        return _dispatch(function.__name__, (*operands, *options.values()))
+        return _clip(*operands, **options) if function is np.clip else _dispatch(function.__name__, operands)
 
     def __bool__(self) -> NoReturn:
         refuse("a Python condition (if, and, or, min, max)")
@@ -75,9 +75,20 @@ def _power(base: Any, exponent: Any) -> Any:
     return apply("power_of_size" if node_of(base)[0] == "absolute" else "power", base, exponent)
 
 
-def _clip(value: Any, low: Any, high: Any) -> Any:
-    value = value if low is None else np.where(value < low, low, value)
-    return value if high is None else np.where(value > high, high, value)
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    a = a if low is None else np.where(a < low, low, a)
+    return a if high is None else np.where(a > high, high, a)
+
+
+def _hypot(x: Any, y: Any) -> Any:
+    most, least = np.maximum(abs(x), abs(y)), np.minimum(abs(x), abs(y))
+    return np.where(most == 0, 0, most * np.sqrt(1 + (least / most) ** 2))
+
+
+def _remainder(x: Any, y: Any) -> Any:
+    rest = np.fmod(x, y)
+    return np.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
 
 
 _REWRITTEN: dict[str, Callable[..., Any]] = {
@@ -88,12 +99,12 @@ _REWRITTEN: dict[str, Callable[..., Any]] = {
     "positive": lambda x: x,
     "fabs": abs,
     "reciprocal": lambda x: 1 / x,
-    "hypot": lambda x, y: np.sqrt(x * x + y * y),
+    "hypot": _hypot,
     "exp2": lambda x: _power(2.0, x),
     "log2": lambda x: np.log(x) / math.log(2),
     "log10": lambda x: np.log(x) / math.log(10),
-    "floor_divide": lambda x, y: np.floor(x / y),
-    "remainder": lambda x, y: x - y * np.floor(x / y),
+    "floor_divide": lambda x, y: np.rint((x - _remainder(x, y)) / y),
+    "remainder": _remainder,
     "logical_and": lambda x, y: np.not_equal(x, 0) & np.not_equal(y, 0),
     "logical_or": lambda x, y: np.not_equal(x, 0) | np.not_equal(y, 0),
     "logical_xor": lambda x, y: np.not_equal(x, 0) ^ np.not_equal(y, 0),
@@ -150,6 +161,14 @@ def one_minus(value: Any) -> Any:
         above, below = (Symbol(*node) for node in value.node[1:])
         return (below - above) / below
     return 1 - value
+
+
+def to_single(value: Any) -> Any:
+    """Rounded as a float32 result will be."""
+    if isinstance(value, Symbol):
+        return apply("to_single", value)
+    with np.errstate(over="ignore"):
+        return np.asarray(value, np.float32).astype(np.float64)
 
 
 def snap_to_one(value: Any, tolerance: float) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,8 @@ def is_sparse(values: object) -> bool:
 def as_matrix(given: Any, label: str) -> Any:
     """A 2-D array of any dtype, Bits, or a CSR array without duplicates."""
     if type(given) is not np.ndarray and not isinstance(given, Bits) and not is_sparse(given):
-        if isinstance(given, np.ma.MaskedArray):
-            given = np.where(np.ma.getmaskarray(given), np.float32("nan"), given.data)
         try:
-            given = given if is_on_disk(given) else np.asarray(given)
+            given = given if is_on_disk(given) else _as_array(given)
         except ValueError:
             lengths = sorted({np.size(row) for row in given})
             raise ValueError(
@@ -54,27 +53,35 @@ def as_matrix(given: Any, label: str) -> Any:
     return given
 
 
+def _as_array(given: Any) -> NDArray[Any]:
+    """Masked cells become gaps. Cells stay objects wherever one dtype would change any of them."""
+    is_list, masked = isinstance(given, list | tuple), sys.modules.get("numpy.ma")
+    if masked and any(isinstance(part, masked.MaskedArray) for part in (given if is_list else [given])):
+        whole = masked.array(given)
+        is_exact = whole.dtype.kind not in "iu" or not np.any(_is_inexact(whole.filled(0)))
+        return np.where(
+            masked.getmaskarray(whole), np.nan, whole.data if is_exact else whole.data.astype(object)
+        )
+    array = np.asarray(given)
+    may_be_rounded = is_list and array.dtype == np.float64 and (abs(array) >= LARGEST_EXACT_INTEGER).any()
+    return np.array(given, object) if may_be_rounded or (is_list and array.dtype.kind == "U") else array
+
+
 def as_numbers(values: Any, measure: str, *, must_be_exact: bool) -> Any:
     """The same rows, if they hold real numbers that float64 can tell apart."""
     kind = "b" if isinstance(values, Bits) else values.dtype.kind
     if kind in "bf":
         return values
-    if kind in "iu":
-        if must_be_exact and values.dtype.itemsize == 8:
-            refuse_cells(
-                values, _is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
-            )
-        return values
     if kind == "O":
         refuse_cells(
             values, np.vectorize(_is_no_number, [bool]), f"{{}} is not a number, which {measure} needs"
         )
-        if must_be_exact:
-            is_inexact = np.vectorize(lambda cell: isinstance(cell, int) and float(cell) != cell, [bool])
+    if kind in "iuO":
+        if must_be_exact and values.dtype.itemsize == 8:
             refuse_cells(
-                values, is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
+                values, _is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
             )
-        return values.astype(np.float64)
+        return values.astype(np.float64) if kind == "O" else values
     if not values.shape[0]:
         return values.astype(np.float64)
     remedy = "split it into real columns" if kind == "c" else 'metric="gower" compares text and dates'
@@ -86,7 +93,13 @@ def _is_no_number(cell: Any) -> bool:
     return cell is not None and (isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"))
 
 
+def _is_rounded(cell: Any) -> bool:
+    return isinstance(cell, Integral) and (int(cell).bit_length() > 1023 or int(float(cell)) != int(cell))
+
+
 def _is_inexact(cells: NDArray[Any]) -> NDArray[np.bool_] | bool:
+    if cells.dtype == object:
+        return np.asarray(np.vectorize(_is_rounded, [bool])(cells))
     if 0 <= int(np.bitwise_or.reduce(cells, axis=None)) <= LARGEST_EXACT_INTEGER:
         return False
     if max(int(cells.max()), -int(cells.min())) <= LARGEST_EXACT_INTEGER:

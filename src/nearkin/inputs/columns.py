@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.frames import is_table, measurements
+from nearkin.columns.frames import is_table, measurements, read_columns
+from nearkin.columns.wording import quote, suggestion
 from nearkin.engine.formula import Floats
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
@@ -34,6 +35,8 @@ class ColumnChoice:
         self.weights: Floats | None = None
         self.total_weight, self.is_weighted = float(given_columns), w is not None
         if w is not None or encoder:
+            if isinstance(w, dict):
+                w = [w.get(name, 1) for name in self.names]
             of_kinds = encoder.weights if encoder else np.ones(given_columns)
             self._weigh(of_kinds if w is None else of_kinds * per_column("w", w, given_columns))
 
@@ -67,8 +70,11 @@ class ColumnChoice:
         ):
             inputs = [(label, as_matrix(given, label)) for label, given in inputs]
             columns = inputs[0][1].shape[1]
+            w = _weights_by_name(w, range(columns), None)[0] if isinstance(w, Mapping) else w
             choice = _plain(columns) if w is None else cls(columns, w)
             return choice, [choice._kept(matrix, label, inputs[0][0]) for label, matrix in inputs]
+        if w is not None and is_table(inputs[0][1]):
+            w, schema = _weights_by_name(w, list(read_columns(inputs[0][1])), schema)
         found = [measurements(given) for _, given in inputs] if schema is None else [None]
         if (first := found[0]) and all(each and each[0] == first[0] for each in found):
             choice = cls(len(first[0]), w, first[0])
@@ -109,6 +115,24 @@ class ColumnChoice:
             }
         values = [None if value != value else value for value in as_dense(row)[0].tolist()]
         return dict(zip(self.names, values, strict=True))
+
+
+def _weights_by_name(w: Any, names: Sequence[Hashable], schema: Any) -> tuple[Any, Any]:
+    """Weights for a table's columns as a dict, and the schema without those that have none."""
+    is_labelled = isinstance(w, Mapping) or any(isinstance(name, str) for name in getattr(w, "keys", list)())
+    if not is_labelled and np.shape(w) != (len(names),):
+        return w, schema  # one for each column that is used
+    by_name = dict(
+        w.items() if is_labelled else zip(names, per_column("w", w, len(names)).tolist(), strict=True)
+    )
+    if unknown := [name for name in by_name if name not in names]:
+        raise ValueError(
+            f"w names the column {quote(unknown[0])}, which the table lacks; {suggestion(unknown[0], names)}"
+        )
+    unused = [name for name, weight in by_name.items() if weight == 0]
+    if 0 < len(unused) < len(names) and (schema is None or type(schema) is dict):
+        schema = (schema or {}) | dict.fromkeys(unused, "ignore")
+    return by_name, schema
 
 
 _plain = functools.lru_cache(64)(ColumnChoice)

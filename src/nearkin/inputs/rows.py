@@ -26,6 +26,7 @@ class Rows(NamedTuple):
     form: str  # "bits", "sparse", "float32" or "float64"
     has_gaps: bool = False
     is_single: bool = False  # it was given as float32
+    owner: object = None  # for rows that an index hands out, the comparer that accepted them
 
     @property
     def size(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import pickle
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,14 @@ class CallableComparer(NumericComparer):
         super().__init__()
         self.name = getattr(function, "__name__", type(function).__name__)
         self.function, self.choice, self.missing = functools.partial(function, **params), choice, missing
+
+    def __getstate__(self) -> dict[str, Any]:
+        import cloudpickle  # pickle alone refuses a lambda
+
+        return super().__getstate__() | {"function": cloudpickle.dumps(self.function)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, function=pickle.loads(state["function"]))
 
     @classmethod
     def learn(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.catalogue import registry
-from nearkin.catalogue.measure import Measure
+from nearkin.catalogue.measure import Measure, Trait
 from nearkin.columns.frames import is_table
 from nearkin.engine.threads import Work
 from nearkin.inputs.bits import Bits
@@ -22,8 +22,19 @@ MISSING = (None, "raise", "skip", "propagate")
 def default_metric(rows: Any, schema: Any = None) -> str:
     if schema is not None or is_table(rows):
         return "gower"
-    sample = np.asarray(rows[:1]) if isinstance(rows, list | tuple) else rows
-    return "jaccard" if isinstance(rows, Bits) or getattr(sample, "dtype", None) == np.bool_ else "euclidean"
+    if isinstance(rows, list | tuple) and np.asarray(rows[:1]).dtype == bool:
+        rows = np.asarray(rows)
+    return "jaccard" if isinstance(rows, Bits) or getattr(rows, "dtype", None) == np.bool_ else "euclidean"
+
+
+def measure_of(metric: Any) -> Measure | None:
+    """None for a plain function."""
+    if isinstance(metric, Measure):
+        return metric
+    if not callable(metric):
+        return registry.measure(metric)
+    is_scipys = getattr(metric, "__module__", None) == "scipy.spatial.distance"
+    return registry.measure(metric.__name__) if is_scipys else None  # as SciPy treats its own functions
 
 
 def learn(
@@ -40,15 +51,15 @@ def learn(
     """Check the inputs, and learn from all of them whatever the measure needs."""
     if missing not in MISSING:
         raise ValueError(f'missing={missing!r}: choose "raise", "skip" or "propagate"')
-    if getattr(metric, "__module__", None) == "scipy.spatial.distance":
-        metric = metric.__name__  # as SciPy itself treats its functions
-    if callable(metric):
+    if (measure := measure_of(metric)) is None:
         return CallableComparer.learn(metric, inputs, schema, params, missing or usual_missing)
-    measure = metric if isinstance(metric, Measure) else registry.measure(metric)
     if measure is registry.GOWER:
         from nearkin.plans.mixed import GowerComparer
 
         return GowerComparer.learn(inputs, schema, params, as_similarity=as_similarity, missing=missing)
+    usual_missing = "skip" if measure.has(Trait.SKIPS_GAPS) else usual_missing
+    is_hasty = missing is None and usual_missing == "propagate"
+    options: dict[str, Any] = {"missing": missing or usual_missing, "is_hasty": is_hasty}
     return UniformComparer.learn(
-        measure, inputs, schema, params, work, as_similarity=as_similarity, missing=missing or usual_missing
+        measure, inputs, schema, params, work, as_similarity=as_similarity, **options
     )

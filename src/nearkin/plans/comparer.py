@@ -28,6 +28,7 @@ class Variant(NamedTuple):
     form: str
     has_gaps: bool
     min_overlap: float
+    is_single: bool  # the result is float32
 
 
 class Comparer(ABC):
@@ -45,12 +46,14 @@ class Comparer(ABC):
 
     def plan(self, x: Rows, y: Rows, min_overlap: float = 0.0, *, in_float64: bool = False) -> Plan:
         form = x.form if x.form == y.form else "sparse" if "sparse" in (x.form, y.form) else "float64"
-        variant = Variant(
-            "float64" if in_float64 and form == "float32" else form, x.has_gaps or y.has_gaps, min_overlap
-        )
+        if in_float64 and form == "float32":
+            form = "float64"
+        is_single = x.is_single and y.is_single and not in_float64
+        variant = Variant(form, x.has_gaps or y.has_gaps, min_overlap, is_single)
         plan = self._plans.get(variant)
         if plan is None:
-            plan = self._plans[variant] = self._make_plan(variant)
+            plan = self._make_plan(variant)
+            plan = self._plans[variant] = plan.rounded_to_single() if is_single else plan
         return plan
 
     @property

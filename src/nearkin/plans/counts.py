@@ -18,7 +18,7 @@ from nearkin.engine.trace import larger, smaller
 from nearkin.engine.tree import Boxes
 from nearkin.inputs.arrays import as_dense, as_sparse
 from nearkin.inputs.bits import Bits
-from nearkin.plans.folds import tally_of, term_at
+from nearkin.plans.folds import term_at
 from nearkin.plans.plan import Plan
 from nearkin.plans.presence import shared_bits
 from nearkin.plans.setting import Setting
@@ -49,7 +49,7 @@ def _value(
 
 def _totals_from_counts(setting: Setting, a: Value, b: Value, c: Value, d: Value) -> list[Value]:
     """On bits a term has only four values, so a fold needs only how often each occurs."""
-    tally, totals = tally_of(setting, setting.columns), []
+    (tally,), totals = setting.tallies(setting.columns), []
     tables = zip(*(term_at(tally, x, y) for x, y in ((1, 1), (1, 0), (0, 1), (0, 0))), strict=True)
     for fold, table in zip(tally.folds, tables, strict=True):
         both, first, second, neither = (float(term[0]) for term in table)
@@ -68,7 +68,7 @@ def _counts_mismatches(setting: Setting) -> bool:
     """Whether the one total is b + c, which needs no other count."""
     if setting.measure.from_counts:
         return False
-    tally = tally_of(setting, setting.columns)
+    (tally,) = setting.tallies(setting.columns)
     table = [term_at(tally, x, y)[0][0] for x in (0, 1) for y in (0, 1)]
     return tally.folds == (np.add,) and table == [0, 1, 1, 0]
 
@@ -154,19 +154,22 @@ def as_fold(setting: Setting) -> Setting:
     def finish(a: Value, b: Value, c: Value) -> Value:
         d = n - (a + (b + c))
         d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)
-        return _value(replace(setting, conversion=None), a, b, c, d, is_whole=False)
+        value = _value(setting, a, b, c, d, is_whole=False)
+        return (
+            value
+            if measure.family == "user"
+            else np.clip(value, *sorted(map(setting.delivered, measure.bounds)))
+        )
 
     summed = Measure(
         measure.name,
         term=lambda x, y: (x * y, x * (1 - y), (1 - x) * y),
         finish=finish,
         prepare=_zeros_and_ones,
-        family=measure.family,
-        bounds=measure.bounds,
         is_symmetric=measure.is_symmetric,
         traits=Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS,
     )
-    return replace(setting, measure=summed)
+    return replace(setting, measure=summed, conversion=None)
 
 
 def constant_rows(records: Any, columns: int) -> Any:

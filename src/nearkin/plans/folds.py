@@ -37,17 +37,12 @@ def _prepared_width(setting: Setting, dtype: str) -> int:
     return int(np.shape(setting.prepared(np.ones((1, setting.columns), dtype)))[1]) - setting.measure.notes
 
 
-def _formula(setting: Setting, tally: Tally, dtype: str, *, to_rank: bool = False) -> Formula:
+def _formula(setting: Setting, width: int, dtype: str, *, to_rank: bool = False) -> Formula:
     def finish(pair: Pair) -> Value:
         value = setting.finished(pair.totals, dtype=dtype, notes=(pair.x, pair.y), scale=pair.scale)
         return setting.delivered(setting.within_bounds(value), to_rank=to_rank)
 
-    return Formula((tally,), finish, dtype, setting.measure.notes, setting.measure.rescale)
-
-
-def tally_of(setting: Setting, width: int) -> Tally:
-    sweep, folds = setting.term_sweep(width)
-    return Tally((sweep,), folds)
+    return Formula(setting.tallies(width), finish, dtype, setting.measure.notes, setting.measure.rescale)
 
 
 def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
@@ -60,7 +55,6 @@ def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
 
 def dense_plan(setting: Setting, dtype: str, gaps: Gaps) -> Plan:
     measure, width = setting.measure, _prepared_width(setting, dtype)
-    tally = tally_of(setting, width)
 
     def encode(values: Any) -> Floats:
         rows = as_floats(values, dtype)
@@ -75,10 +69,10 @@ def dense_plan(setting: Setting, dtype: str, gaps: Gaps) -> Plan:
         return records[:, width] < math.inf
 
     plan = Plan(
-        _formula(setting, tally, dtype),
+        _formula(setting, width, dtype),
         encode if measure.prepare else None,
         dtype,
-        ranking=_formula(setting, tally, dtype, to_rank=True) if measure.then else None,
+        ranking=_formula(setting, width, dtype, to_rank=True) if measure.then else None,
         is_flat=flat_rows if measure.has(Trait.ASSOCIATION) and measure.notes else None,
     )
     if gaps.policy == "propagate":
@@ -91,8 +85,8 @@ def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Pl
     bounding = replace(setting, measure=setting.measure.bounded_by or setting.measure)
     if not bounding.measure.has(Trait.GROWS_WITH_DIFFERENCES):
         return plan
-    tally = tally_of(bounding, width)
-    bound = _formula(bounding, tally, dtype) if setting.measure.bounded_by else None
+    (tally,) = bounding.tallies(width)
+    bound = _formula(bounding, width, dtype) if setting.measure.bounded_by else None
     scales, doubled = (np.broadcast_to(term_at(tally, x, 0)[0], width) for x in (1, 2))
     is_squared = bounding.measure.has(Trait.SUM_OF_SQUARES)
     spread = Spread(np.arange(width), np.sqrt(scales) if is_squared else scales, scales == doubled)
@@ -104,23 +98,30 @@ def _skipping(plan: Plan, encode: Callable[[Any], Floats], setting: Setting, min
     assert isinstance(plan.rule, Formula)
     dtype, columns = plan.rule.dtype, setting.columns
     presence = Presence(np.ones(columns) if setting.weights is None else setting.weights, dtype)
-    ((sweep,), folds) = plan.rule.tallies[0].sweeps, plan.rule.tallies[0].folds
 
-    def term(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
-        terms = zip(sweep.term(x, y, *coefficients), folds, strict=True)
-        return tuple(np.where((x == x) & (y == y), value, IDENTITY[fold.__name__]) for value, fold in terms)
+    def on_shared_columns(tally: Tally) -> Tally:
+        (sweep,) = tally.sweeps
+
+        def term(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
+            terms = zip(sweep.term(x, y, *coefficients), tally.folds, strict=True)
+            return tuple(
+                np.where((x == x) & (y == y), value, IDENTITY[fold.__name__]) for value, fold in terms
+            )
+
+        return replace(tally, sweeps=(replace(sweep, term=term),))
 
     def adapt(formula: Formula) -> Formula:
         def finish(pair: Pair) -> Value:
             *totals, overlap = pair.totals
-            growth = presence.total / overlap
-            totals = [
-                total * growth if fold is np.add else total for total, fold in zip(totals, folds, strict=True)
-            ]
+            if len(formula.tallies) == 1:  # a measure of several passes has normalised its sums itself
+                growths = [
+                    presence.total / overlap if fold is np.add else 1 for fold in formula.tallies[0].folds
+                ]
+                totals = [total * growth for total, growth in zip(totals, growths, strict=True)]
             value = formula.finish(Pair(totals, pair.x[:-1], pair.y[:-1], pair.scale))
             return presence.if_enough(value, overlap, pair.x[-1], min_overlap)
 
-        tallies = Tally((replace(sweep, term=term),), folds), presence.tally(columns, shared_bits)
+        tallies = *map(on_shared_columns, formula.tallies), presence.tally(columns, shared_bits)
         return replace(formula, tallies=tallies, finish=finish, notes=formula.notes + 1)
 
     def with_presence(values: Any) -> Floats:
@@ -187,9 +188,9 @@ def block_plan(setting: Setting, gaps: Gaps) -> Plan:
 def sparse_plan(setting: Setting) -> Plan | None:
     """None if joint zeros add to a sum, or if the rows cannot be prepared without filling them in."""
     measure = setting.measure
-    if measure.prepare and not measure.has(Trait.PREPARES_SPARSE_ROWS):
+    if measure.later_terms or (measure.prepare and not measure.has(Trait.PREPARES_SPARSE_ROWS)):
         return None
-    tally = tally_of(setting, setting.columns)
+    (tally,) = setting.tallies(setting.columns)
     at_zero = zip(term_at(tally, 0, 0), tally.folds, strict=True)
     if any((terms != (0 if fold is np.add else terms[0])).any() for terms, fold in at_zero):
         return None
@@ -202,22 +203,24 @@ def sparse_plan(setting: Setting) -> Plan | None:
             else SparseRecords(prepared, np.empty((values.shape[0], 0)))
         )
 
-    ranking = _formula(setting, tally, "float64", to_rank=True) if measure.then else None
-    return Plan(_formula(setting, tally, "float64"), encode, "sparse", ranking=ranking)
+    ranking = _formula(setting, setting.columns, "float64", to_rank=True) if measure.then else None
+    return Plan(_formula(setting, setting.columns, "float64"), encode, "sparse", ranking=ranking)
 
 
-def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats:
-    """What each shared column gives to the first total of a pair of rows, computed by NumPy."""
+def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats | None:
+    """What each shared column gives to the first total, by NumPy. None if that total is no difference."""
     weights = np.zeros(setting.columns)
     weights[shared] = 1 if setting.weights is None else setting.weights[shared]
     # A gap takes the value of a shared column, and no weight.
     pair = np.where(weights > 0, pair, pair[:, shared[:1]])
     setting = replace(setting, context={**setting.context, "w": weights})
     x, y = np.asarray(setting.prepared(np.ascontiguousarray(pair)))[:, : setting.columns]
+    tally = setting.tallies(setting.columns)[0]
+    if setting.measure.later_terms or (setting.measure.finish and term_at(tally, 1, 1)[0].any()):
+        return None
     if setting.measure.rescale:
         unit = power_of_two_below(abs(x - y).max() or 1.0)
         x, y = ((x - y) / unit, y * 0) if setting.measure.rescale == "differences" else (x / unit, y / unit)
-    tally = tally_of(setting, setting.columns)
     terms = np.broadcast_to(tally.sweeps[0].evaluate(x, y)[0], setting.columns).astype(float)
     if tally.folds[0] is np.add:
         return terms

@@ -70,7 +70,7 @@ class GowerComparer(Comparer):
         return rows
 
     def _make_plan(self, variant: Variant) -> Plan:
-        _, has_gaps, min_overlap = variant
+        _, has_gaps, min_overlap, _ = variant
         return self.layout.plan(has_gaps=has_gaps, min_overlap=min_overlap, as_similarity=self.as_similarity)
 
     def known_weight(self, rows: Rows) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from nearkin.engine.formula import Formula
 from nearkin.engine.records import LazyRecords, Records, Selection
-from nearkin.engine.scan import Rule, spans
+from nearkin.engine.scan import BlockRule, Rule, spans
 from nearkin.engine.screen import Squares
 from nearkin.engine.threads import Work
+from nearkin.engine.trace import to_single
 from nearkin.engine.tree import Boxes
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
 from nearkin.inputs.rows import BadCell, Rows
@@ -31,6 +32,16 @@ class Plan:
     boxes: Boxes | None = None
     squares: Squares | None = None
     is_flat: Callable[[Any], NDArray[np.bool_]] | None = None  # records for which there is no value
+
+    def rounded_to_single(self) -> Plan:
+        """For a float32 result of float64 work, so that neighbours are ordered by the distances reported."""
+        if isinstance(self.rule, BlockRule):
+            compare = self.rule.function
+            return replace(self, rule=replace(self.rule, function=lambda x, y: to_single(compare(x, y))))
+        if self.rule.dtype == "float32":
+            return self
+        finish = self.rule.finish
+        return replace(self, rule=replace(self.rule, finish=lambda pair: to_single(finish(pair))))
 
 
 class Encoding:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.catalogue.measure import Function, Measure, Trait, Value, given, keywords_of
-from nearkin.engine.formula import Floats, Sweep, as_tuple
+from nearkin.engine.formula import Floats, Sweep, Tally, as_tuple, earlier_totals
 from nearkin.engine.trace import Symbol
 
 
@@ -25,36 +25,43 @@ class Setting:
         return self.context["w"]  # type: ignore[no-any-return]
 
     def per_column_keywords(self, function: Function | None) -> dict[str, Any]:
-        return {
-            name: self.context[name] for name in keywords_of(function) if np.ndim(self.context.get(name, 0))
-        }
+        names = keywords_of(function, self.context["declared"])
+        return {name: self.context[name] for name in names if np.ndim(self.context.get(name, 0))}
 
-    def term_sweep(self, count: int) -> tuple[Sweep, tuple[np.ufunc, ...]]:
-        """The weighted term over the columns, and its folds. Array keywords become coefficients."""
-        function = self.measure.term
-        assert function is not None
-        arrays = self.per_column_keywords(function)
-        is_weighted = self.weights is not None
+    def tallies(self, count: int) -> tuple[Tally, ...]:
+        """The measure's passes over `count` columns."""
+        assert self.measure.term is not None
+        tallies: list[Tally] = []
+        for term, fold in ((self.measure.term, self.measure.fold), *self.measure.later_terms):
+            totals = earlier_totals(sum(len(tally.folds) for tally in tallies))
+            tallies.append(self._tally(given(term, {"totals": totals}), fold, count))
+        return tuple(tallies)
+
+    def _tally(self, term: Function, fold: Any, count: int) -> Tally:
+        """Weights multiply the terms of sums. They, and any array keywords, become coefficients."""
+        arrays, weights = self.per_column_keywords(term), self.weights
 
         def plain(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
-            return as_tuple(
-                given(function, {**self.context, **dict(zip(arrays, coefficients, strict=False))})(x, y)
-            )
-
-        outputs = len(plain(Symbol("x", 0), Symbol("y", 0), *[Symbol("coefficient", 0)] * len(arrays)))
-        folds = as_tuple(self.measure.fold)
-        folds = folds * outputs if len(folds) == 1 else folds
+            context = {**self.context, **dict(zip(arrays, coefficients, strict=False))}
+            return as_tuple(given(term, context)(x, y))
 
         def weighted(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
             terms = zip(plain(x, y, *coefficients), folds, strict=True)
             return tuple(coefficients[-1] * value if fold is np.add else value for value, fold in terms)
 
-        coefficients = [
-            np.asarray(array, float) for array in (*arrays.values(), *[self.weights] * is_weighted)
-        ]
-        if any(array.shape != (count,) for array in coefficients):
-            raise ValueError(f"{' and '.join(arrays)} must hold one number for each of {count} columns")
-        return Sweep(weighted if is_weighted else plain, 0, count, tuple(coefficients)), folds
+        outputs = len(plain(Symbol("x", 0), Symbol("y", 0), *[Symbol("coefficient", 0)] * len(arrays)))
+        folds = fold if isinstance(fold, tuple) else (fold,) * outputs
+        coefficients = [self._for_kept_columns(name, array, count) for name, array in arrays.items()]
+        if weights is None:
+            return Tally((Sweep(plain, 0, count, tuple(coefficients)),), folds)
+        return Tally((Sweep(weighted, 0, count, (*coefficients, weights)),), folds)
+
+    def _for_kept_columns(self, name: str, given: Any, count: int) -> Floats:
+        array = np.asarray(given, float)
+        array = array[self.context["kept"]] if array.shape == (self.context["columns"],) else array
+        if array.shape != (count,):
+            raise ValueError(f"{name} must hold one number for each of {self.context['columns']} columns")
+        return array
 
     def prepared(self, rows: Any) -> Any:
         return given(self.measure.prepare, self.context)(rows) if self.measure.prepare else rows

@@ -47,16 +47,16 @@ class UniformComparer(NumericComparer):
             raise TypeError(f"{measure.name} takes no weights w, because it blends the columns")
         self.context |= {"name": measure.name, "w": choice.weights, "n": choice.total_weight}
         self.context |= {"columns": choice.given_columns, "kept": choice.kept}
+        self.context["declared"] = tuple(measure.parameters) if measure.family == "user" else ()
         self.computed = measure.facing(as_similarity=as_similarity)[0]
         self.learns_from_data = "data" in keywords_of(self.computed.configure)
         if not self.learns_from_data:
-            self._configure()
+            self.configure()
 
-    def _configure(self, **learned_from: Any) -> None:
+    def configure(self, **learned_from: Any) -> None:
         if self.computed.configure:
             self.context |= given(self.computed.configure, self.context | learned_from)()
         self.computed = self.context.pop("same_as", None) or self.computed
-        self.missing = self.context.pop("missing", self.missing)
         if self.missing == "skip" and not _can_skip(self.computed):
             raise ValueError(
                 f'{self.name} needs whole rows, so missing="skip" has no meaning for it; '
@@ -74,39 +74,36 @@ class UniformComparer(NumericComparer):
         *,
         as_similarity: bool,
         missing: str,
+        is_hasty: bool = False,
     ) -> tuple[UniformComparer, list[Rows]]:
+        """`is_hasty` is for a single matrix: it need not find gaps that will reach the result by themselves."""
         choice, matrices = ColumnChoice.of(inputs, schema, params.pop("w", None), measure.name, missing)
         is_reusable = choice.is_plain and "data" not in keywords_of(measure.configure)
         if is_reusable and all(type(value) in (int, float, type(None)) for value in params.values()):
             comparer = _reusable(measure, choice, as_similarity, missing, **params)
         else:
             comparer = cls(measure, choice, params, as_similarity, missing)
-        rows = [
-            comparer._rows(matrix, label, work) for (label, _), matrix in zip(inputs, matrices, strict=True)
-        ]
+        is_hasty = is_hasty and comparer._passes_non_finite
+        rows = [comparer._rows(matrix, inputs[k][0], work, is_hasty) for k, matrix in enumerate(matrices)]
         if comparer.learns_from_data:
-            comparer._configure(data=[each.values for each in rows])
+            comparer.configure(data=[each.values for each in rows])
         return comparer, rows
 
     def read(self, given: Any, label: str, work: Work) -> Rows:
         return self._rows(self.choice.matrix(given, label, self.missing), label, work)
 
-    def _rows(self, values: Any, label: str, work: Work) -> Rows:
+    def _rows(self, values: Any, label: str, work: Work, is_hasty: bool = False) -> Rows:
         measure, missing = self.computed, self.missing
         try:
-            is_binary = measure.family == "binary" or (measure.term is None and measure.on_blocks is None)
-            values = as_numbers(values, self.name, must_be_exact=not is_binary)
+            values = as_numbers(values, self.name, must_be_exact=not measure.is_binary)
             if (marker := self.context.get("missing_values", np.nan)) == marker:
-                values = np.where(
-                    (cells := as_floats(values, np.result_type(values.dtype, "f"))) == marker, np.nan, cells
-                )
+                cells = as_floats(values, np.result_type(values.dtype, np.float32))
+                values = np.where(cells == marker, np.nan, cells)
             form = form_of(values)
-            is_trusted = form == "bits" or (
-                missing == "propagate" and form != "sparse" and self._passes_non_finite
-            )
-            has_gaps = not is_trusted and not all_finite(
-                values.data[:, None] if form == "sparse" else values, work
-            )
+            if form == "sparse":
+                has_gaps = not all_finite(values.data[:, None], work)
+            else:
+                has_gaps = not (is_hasty or form == "bits" or all_finite(values, work))
             if has_gaps and missing != "propagate":
                 refuse_cells(values, np.isinf, "{} is not finite; replace it, or make it a gap (NaN)")
             if has_gaps and missing == "raise":
@@ -130,7 +127,7 @@ class UniformComparer(NumericComparer):
         # Skipping rounds differently, so it is used with or without gaps: no answer depends on other rows.
         is_skipping = self.missing == "skip" and form != "bits"
         gaps = folds.Gaps(self.missing if is_skipping or variant.has_gaps else None, variant.min_overlap)
-        is_binary = setting.measure.term is None and setting.measure.on_blocks is None
+        is_binary = setting.measure.is_binary
         if (is_binary or form == "bits") and not gaps.policy and counts.depends_only_on_counts(setting):
             return counts.counts_plan(setting, on_sparse_rows=form == "sparse")
         if setting.measure.on_blocks:
@@ -140,6 +137,8 @@ class UniformComparer(NumericComparer):
         elif is_skipping and (other := setting.measure.around_gaps):
             setting = replace(setting, measure=other)
         is_single = form == "float32" and not is_binary and not setting.measure.has(Trait.NEEDS_FLOAT64)
+        if is_single and setting.weights is not None:
+            is_single = 1e-9 < setting.weights.min() <= setting.weights.max() < 1e9
         plan = folds.sparse_plan(setting) if form == "sparse" and not gaps.policy else None
         plan = plan or folds.dense_plan(setting, "float32" if is_single else "float64", gaps)
         if self.computed.has(Trait.ASSOCIATION) and (is_binary or is_skipping):
@@ -154,10 +153,10 @@ class UniformComparer(NumericComparer):
         shared = np.flatnonzero(np.isfinite(pair).all(axis=0))
         if not len(shared):
             return {}
-        if setting.measure.term is None:
+        if setting.measure.is_binary:
             terms = np.not_equal(*pair != 0) * (1.0 if setting.weights is None else setting.weights)
-        else:
-            terms = folds.column_terms(setting, pair, shared)
+        elif (terms := folds.column_terms(setting, pair, shared)) is None:
+            return None
         shown = shared[pair[:, shared].any(axis=0)] if is_sparse(y.values) else shared
         return {x.names[k]: float(terms[k]) for k in shown.tolist()}
 

@@ -8,7 +8,7 @@ from nearkin.engine.codegen.collectors import Keep
 from nearkin.engine.codegen.folding import DenseWalk, Folding, panel_walk, read_slot
 from nearkin.engine.codegen.panels import pack
 from nearkin.engine.codegen.routine import Routine, low_bits
-from nearkin.engine.codegen.values import Array, Value
+from nearkin.engine.codegen.values import Array, Pointer, Value
 from nearkin.engine.formula import Structure
 from nearkin.engine.kernel import INTEGERS, Blueprint, Parameter
 from nearkin.engine.target import current
@@ -45,6 +45,21 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
         total_count = sum(len(tally.folds) for tally in structure.tallies)
         parked = code.scratch(folding.element, tile.rows * total_count * lanes)
 
+        def place(row: Value | int, position: int) -> Pointer:
+            return parked + (row * total_count + position) * lanes
+
+        def fold(strip: list[Pointer], panel: Pointer) -> None:
+            """Parking the totals frees the registers, and lets one copy of the finish serve every row."""
+            earlier: list[list[Value]] = [[] for _ in strip]
+            for tally in structure.tallies:
+                found = folding.tally(
+                    tally, panel_walk(strip, panel, width, lanes), lambda row, k: earlier[row][k]
+                )
+                for row, totals in enumerate(found):
+                    for position, total in enumerate(totals, len(earlier[row])):
+                        place(row, position).store(total)
+                    earlier[row] += totals
+
         with code.each(0, y.length, block) as start:
             count = (y.length - start).at_most(block)
             with code.each(0, count, lanes) as first:
@@ -52,20 +67,10 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
             with code.each(0, x.length, tile.rows) as top:
                 strip = [x.row((top + k).at_most(x.length - 1)) for k in range(tile.rows)]
                 with code.each(0, count, lanes) as first:
-                    panel = panels + first * width
-                    # Parking the totals frees the registers, and lets one copy of the finish serve all rows.
-                    position = 0
-                    for tally in structure.tallies:
-                        for row, totals in enumerate(
-                            folding.tally(tally, panel_walk(strip, panel, width, lanes))
-                        ):
-                            for k, total in enumerate(totals, row * total_count + position):
-                                (parked + k * lanes).store(total)
-                        position += len(tally.folds)
-                    with code.each(0, (x.length - top).at_most(tile.rows)) as offset:
-                        mine = parked + offset * (total_count * lanes)
-                        totals = [(mine + k * lanes).load(lanes) for k in range(total_count)]
-                        with folding.if_within(totals, collector.reach(query := top + offset)):
+                    fold(strip, panel := panels + first * width)
+                    with code.each(0, (x.length - top).at_most(tile.rows)) as row:
+                        totals = [place(row, position).load(lanes) for position in range(total_count)]
+                        with folding.if_within(totals, collector.reach(query := top + row)):
                             values = folding.value(panel_walk([x.row(query)], panel, width, lanes), totals)
                             collector.take(query, start + first, values, count - first)
 

@@ -37,7 +37,7 @@ def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Value:
     totals = folding.totals(walk)
     bounds = folding.finish(totals, walk)
     if not is_exact:
-        bounds *= 1 - math.sqrt(float_facts(bounds).eps)
+        bounds *= 1 - max(math.sqrt(float_facts(bounds).eps), 1e-6)  # room for a result in float32
     return (
         folding.is_out_of_range(totals, margin=4).choose(0, bounds) if folding.structure.rescale else bounds
     )

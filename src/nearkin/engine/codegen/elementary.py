@@ -124,8 +124,9 @@ def _positive_power(x: Value, high: Value, low: Value) -> Value:
     exact = high * exponent
     rest = (high + low).times_plus(_small_log1p(mantissa - 1) * (1 / math.log(2)), low * exponent)
     doublings = nearest_integer(exact + rest)
-    result = _times_power_of_two(_small_expm1((exact - doublings + rest) * math.log(2)) + 1, doublings)
-    at_the_ends = (high > 0).choose(x, x.equals(0).choose(INF, (x > 0).choose(0, x)))
+    rest = x.like(-1).at_least(x.like(1).at_most(exact - doublings + rest))  # larger only far out of range
+    result = _times_power_of_two(_small_expm1(rest * math.log(2)) + 1, doublings)
+    at_the_ends = (high + low > 0).choose(x, x.equals(0).choose(INF, (x > 0).choose(0, x)))
     return ((x > 0) & (x < INF)).choose(result, at_the_ends)
 
 
@@ -149,23 +150,25 @@ def root(x: Value, degree: Value) -> Value:
     return _positive_power(x, high, (1 - high * head - high * (degree - head)) / degree)
 
 
-def _sine_from(x: Value, half_turns: Value, whole_turns: Value) -> Value:
+def _wave(angle: Value, phase: float) -> Value:
+    """sin(angle + phase * pi). In float64, which keeps the digits of large angles; NaN where none are left."""
+    x = angle.to(F64)
+    half_turns = nearest_integer(x * (1 / math.pi) + phase)
     for part in PI_PARTS:
-        x = half_turns.times_plus(-part, x)
+        x = (half_turns - phase).times_plus(-part, x)
     square = x * x
-    series = [(-1) ** (k + 1) / math.factorial(2 * k + 3) for k in _terms(x, 10, 6)]
+    series = [(-1) ** (k + 1) / math.factorial(2 * k + 3) for k in range(10)]
     result = (x * square).times_plus(_polynomial(square, series), x)
-    return nearest_integer(whole_turns).equals(whole_turns).choose(result, -result)
+    is_even = nearest_integer(half_turns * 0.5).equals(half_turns * 0.5)
+    return (abs(angle) < 2.0**45).choose(is_even.choose(result, -result).to(angle.element), NAN)
 
 
 def sin(x: Value) -> Value:
-    half_turns = nearest_integer(x * (1 / math.pi))
-    return _sine_from(x, half_turns, half_turns * 0.5)
+    return _wave(x, 0)
 
 
 def cos(x: Value) -> Value:
-    half_turns = nearest_integer(x * (1 / math.pi) + 0.5)
-    return _sine_from(x, half_turns - 0.5, half_turns * 0.5)
+    return _wave(x, 0.5)
 
 
 def arcsin(x: Value) -> Value:

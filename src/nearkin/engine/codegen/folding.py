@@ -20,6 +20,7 @@ ROOT_OF_TOTAL = ("multiply", ("sqrt", ("total", 0)), ("scale", 0))
 
 # From a slot of the records, and whether it holds a word, to its (x, y) for each row of the tile.
 Cells = Callable[[Value, bool], Sequence[tuple[Value, Value]]]
+Earlier = Callable[[int, int], Value]  # from a row of the tile and a position, to a finished total
 Adjustment = Callable[[Value, Value], tuple[Value, Value]]
 
 
@@ -95,13 +96,18 @@ class Folding:
 
         return Evaluator(any_leaf, self.element, lanes)
 
-    def term_evaluators(self, sweep: TracedSweep, step: Step, rows: int, lanes: int) -> list[Evaluator]:
+    def term_evaluators(
+        self, sweep: TracedSweep, step: Step, rows: int, lanes: int, earlier: Earlier | None = None
+    ) -> list[Evaluator]:
         """One for each row of the tile. They share what they load."""
         start, count, first_coefficient = self.layout[sweep.position]
         planes: dict[int, Sequence[tuple[Value, Value]]] = {}
 
         def leaf(row: int, node: Node) -> Value:
             name, plane = node
+            if name == "total":
+                assert earlier is not None
+                return earlier(row, plane)
             if name == "coefficient":
                 return self.numbers[first_coefficient + count * plane + step.column]
             if plane not in planes:
@@ -110,7 +116,9 @@ class Folding:
 
         return [self.evaluator(lambda node, row=row: leaf(row, node), lanes) for row in range(rows)]  # type: ignore[misc]
 
-    def tally(self, tally: TracedTally, walk: Walk, adjust: Adjustment | None = None) -> list[list[Value]]:
+    def tally(
+        self, tally: TracedTally, walk: Walk, earlier: Earlier | None = None, adjust: Adjustment | None = None
+    ) -> list[list[Value]]:
         """For each row of the tile, its totals."""
         starts = [
             self.code.constant(
@@ -124,7 +132,7 @@ class Folding:
         for sweep in tally.sweeps:
             with walk.columns(self.layout[sweep.position][1]) as step:
                 seen = _adjusted(step, adjust) if adjust else step
-                evaluators = self.term_evaluators(sweep, seen, walk.rows, walk.lanes)
+                evaluators = self.term_evaluators(sweep, seen, walk.rows, walk.lanes, earlier)
                 for evaluator, of_row in zip(evaluators, totals, strict=True):
                     for fold, term, total in zip(tally.folds, sweep.terms, of_row, strict=True):
                         # Weighted bit counts stay unfused, so that Python can repeat their sum exactly.
@@ -132,7 +140,10 @@ class Folding:
         return [[count_to_float(total.get(), self.element) for total in of_row] for of_row in totals]
 
     def totals(self, walk: Walk) -> list[Value]:
-        return [total for tally in self.structure.tallies for total in self.tally(tally, walk)[0]]
+        totals: list[Value] = []
+        for tally in self.structure.tallies:
+            totals += self.tally(tally, walk, lambda row, position: totals[position])[0]
+        return totals
 
     def finish(self, totals: Sequence[Value], walk: Walk, scale: Value | None = None) -> Value:
         def leaf(node: Node) -> Value:
@@ -175,7 +186,7 @@ class Folding:
             with code.when(is_doubtful.any(), likely=False):
                 scale, adjust = self._rescaling(is_doubtful.choose(scale, 1))
                 scales.set(scale)
-                for result, careful in zip(results, self.tally(first, walk, adjust)[0], strict=False):
+                for result, careful in zip(results, self.tally(first, walk, adjust=adjust)[0], strict=False):
                     result.set(is_doubtful.choose(careful, result.get()))
         return self.finish([result.get() for result in results], walk, scales.get())
 

@@ -1,6 +1,7 @@
 """The two loops of building a tree that NumPy does slowly."""
 
 import math
+import operator
 
 from nearkin.engine.codegen.descent import FAN_OUT
 from nearkin.engine.codegen.folding import read_slot
@@ -44,7 +45,7 @@ def enclosing(dtype: str) -> Blueprint:
                     cells = read_slot(panels.row(box), slot, False, FAN_OUT)
                     corner.row(box)[slot] = cells.differs(cells).any().choose(math.nan, cells.reduce(fold))
             with code.each(first_word, last_word) as slot:
-                union = read_slot(highs.row(box), slot, True, FAN_OUT).reduce(Value.__or__)
+                union = read_slot(highs.row(box), slot, True, FAN_OUT).reduce(operator.or_)
                 high.row(box).view(union.element)[slot] = union
 
     records = Parameter(dtype, 2)

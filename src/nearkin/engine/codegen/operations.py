@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nearkin.engine.codegen import elementary
-from nearkin.engine.codegen.values import BOOL, I8, I16, I32, Type, Value, vector
+from nearkin.engine.codegen.values import BOOL, F32, I8, I16, I32, Type, Value, vector
 
 # An operation's name followed by its operands, or a leaf such as ("x", 0).
 Node = tuple[Any, ...]
@@ -31,6 +31,8 @@ ARITHMETIC: dict[str, Callable[..., Value]] = {
     "quick_divide": _quick_divide,
     "negative": operator.neg,
     "absolute": abs,
+    "to_single": lambda x: x.to(F32).to(x.element),
+    "fmod": lambda x, y: Value(x.code, x.code.builder.frem(x.raw, y.raw)),
     "sqrt": lambda x: x.call("sqrt"),
     "copysign": lambda x, y: x.call("copysign", y),
     "sign": lambda x: (x > 0).choose(1, (x < 0).choose(-1, abs(x))),
@@ -75,6 +77,7 @@ BITWISE: dict[str, Callable[..., Value]] = {
     "invert": operator.invert,
     "bitwise_count": lambda x: x.call("ctpop"),
 }
+MAKING_NAN = {"divide", "sqrt", "fmod", *APPROXIMATED}
 INTEGER_TERMS = ("bitwise_count", "byte_dot")
 
 
@@ -102,6 +105,10 @@ class Evaluator:
         if name == "where":
             return self.truth(operands[0]).choose(*map(self.number, operands[1:]))
         if name in BITWISE:
+            if any(self.value(operand).is_float for operand in operands):
+                raise TypeError(
+                    f"{name} (& | ^ ~) cannot be compiled for numbers; use it on comparisons, such as x > 0"
+                )
             return BITWISE[name](*map(self.value, operands))
         if operation := ARITHMETIC.get(name) or APPROXIMATED.get(name):
             return operation(*map(self.number, operands))
@@ -115,7 +122,12 @@ class Evaluator:
         if name in INTEGER_TERMS:
             return total + self.value(term)
         if how != "add":
-            return total.at_least(self.number(term)) if how == "maximum" else total.at_most(self.number(term))
+            value = self.number(term)
+            extreme = total.at_least(value) if how == "maximum" else total.at_most(value)
+            may_be_nan = any(
+                step[0] in MAKING_NAN or ("literal", "nan") in step for step in operations_in(term)
+            )
+            return total.differs(total).choose(total, extreme) if may_be_nan else extreme
         if name == "where" and operands[2] == ("literal", "0.0"):
             return self.truth(operands[0]).choose(self.fold(how, total, operands[1], fuse=fuse), total)
         if name == "multiply" and fuse:  # only here: fusing inside a term could break its symmetry
