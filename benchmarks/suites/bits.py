@@ -23,7 +23,7 @@ def cases():
         list(pool.map(lambda half: numkong.jaccards_packed(x_bytes, panels, out=out, **half), halves))
         return np.asarray(out)
 
-    # NumKong gives float32.
+    # NumKong gives float32; float64 is twice the memory to fault in and write.
     yield Case(
         "jaccard, packed, float32",
         lambda: nk.cdist(*packed, "jaccard", dtype="float32"),

@@ -98,6 +98,9 @@ def cases():
         close,
         4,
     )
+    mine = nk.Measure("mine", term=lambda x, y: abs(x - y))
+    peers = {"our cityblock": lambda: nk.cdist(x, x[::-1], "cityblock")}
+    yield Case("a user's measure, 64 columns", lambda: nk.cdist(x, x[::-1], mine), peers, close, 0.9)
     twin = x.copy()
     yield Case(
         "one input, canberra, 64 columns",

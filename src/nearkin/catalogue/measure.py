@@ -212,7 +212,7 @@ def _arguments(function: Function) -> Mapping[str, inspect.Parameter]:
 
 
 def keywords_of(function: Function | None, declared: Iterable[str] = ()) -> list[str]:
-    """What a function asks for: its keyword-only arguments, and those declared parameters that it can take."""
+    """A function's keyword-only arguments, and those of the declared parameters that it can take."""
     arguments = _arguments(function) if function else {}
     takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
     asked = [name for name, argument in arguments.items() if argument.kind is argument.KEYWORD_ONLY]

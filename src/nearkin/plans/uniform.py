@@ -76,7 +76,7 @@ class UniformComparer(NumericComparer):
         missing: str,
         is_hasty: bool = False,
     ) -> tuple[UniformComparer, list[Rows]]:
-        """`is_hasty` is for a single matrix: it need not find gaps that will reach the result by themselves."""
+        """`is_hasty` is for one matrix, which need not look for gaps that reach the result unaided."""
         choice, matrices = ColumnChoice.of(inputs, schema, params.pop("w", None), measure.name, missing)
         is_reusable = choice.is_plain and "data" not in keywords_of(measure.configure)
         if is_reusable and all(type(value) in (int, float, type(None)) for value in params.values()):

@@ -151,7 +151,7 @@ def root(x: Value, degree: Value) -> Value:
 
 
 def _wave(angle: Value, phase: float) -> Value:
-    """sin(angle + phase * pi). In float64, which keeps the digits of large angles; NaN where none are left."""
+    """sin(angle + phase * pi). Float64 keeps the digits of large angles; NaN where none are left."""
     x = angle.to(F64)
     half_turns = nearest_integer(x * (1 / math.pi) + phase)
     for part in PI_PARTS:

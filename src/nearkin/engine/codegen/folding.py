@@ -142,7 +142,7 @@ class Folding:
     def totals(self, walk: Walk) -> list[Value]:
         totals: list[Value] = []
         for tally in self.structure.tallies:
-            totals += self.tally(tally, walk, lambda row, position: totals[position])[0]
+            totals.extend(self.tally(tally, walk, lambda row, position: totals[position])[0])
         return totals
 
     def finish(self, totals: Sequence[Value], walk: Walk, scale: Value | None = None) -> Value:
