@@ -93,8 +93,8 @@ def voting_cases() -> Iterator[Case]:
         )
 
 
-def our_medoids(table, k):
-    result = nk.cluster(table, k)
+def our_medoids(table, k, n_init=None):
+    result = nk.cluster(table, k, n_init=n_init)
     return result.cost, result.silhouette
 
 
@@ -128,6 +128,12 @@ def medoid_cases() -> Iterator[Case]:
             as_cheap,
             target,
         )
+    # By default a table this small gets 20 starts, and the peer makes one.
+    small = blobs(150, 4)[0]
+    peers = {"scikit-learn + kmedoids": partial(their_medoids, small, 3)}
+    yield Case(
+        "k-medoids, 150 x 4 array, k=3, one start each", partial(our_medoids, small, 3, 1), peers, as_cheap
+    )
     yield Case("k-medoids, 50,000 mixed rows, choosing k", partial(nk.cluster, mixed_table(50_000)))
     million = partial(our_medoids, mixed_table(1_000_000), 8)
     yield Case("k-medoids, 1,000,000 mixed rows, k=8, with silhouette", million, memory_limit_mb=2000)
