@@ -27,8 +27,10 @@ def row_sums(rows: Any, w: Floats | None) -> Floats:
 def divide_rows(rows: Any, divisors: Floats) -> Any:
     """Rows whose divisor is 0 stay as they are."""
     divisors = np.where(divisors == 0, 1, divisors)
-    spread = divisors.repeat(np.diff(rows.indptr)) if is_sparse(rows) else divisors[:, None]
-    return map_cells(rows, lambda cells: cells / spread)
+    if not is_sparse(rows):
+        return rows / divisors[:, None]
+    spread = divisors.repeat(np.diff(rows.indptr))
+    return map_cells(rows, lambda cells: np.divide(cells, spread, spread))
 
 
 def divide_columns(rows: Any, divisors: Floats) -> Any:
@@ -78,8 +80,9 @@ def directions(rows: Any, *, w: Floats | None) -> Any:
     """Rows of length 1, with a note that is 0 for a row of zeros, and otherwise infinite."""
     if not is_sparse(rows):
         return unit_rows(rows, w, centred=False)
-    rows = near_unit_size(rows)
-    lengths = np.sqrt(row_sums(map_cells(rows, np.square), w))
+    if not 1e-100 < (sizes := abs(rows.data)).min(initial=1) <= sizes.max(initial=1) < 1e100:
+        rows = near_unit_size(rows)
+    lengths = np.sqrt(row_sums(map_cells(rows, lambda cells: np.square(cells, sizes)), w))
     return divide_rows(rows, lengths), np.where(lengths > 0, np.inf, 0)[:, None]
 
 

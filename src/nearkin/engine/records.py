@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -11,11 +12,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.engine.codegen.panels import transposing
-from nearkin.engine.formula import Floats, Formula, Integers
+from nearkin.engine.formula import Floats, Formula, Integers, as_tuple
 from nearkin.engine.kernel import kernel
 
 Selection: TypeAlias = "slice | Integers"
+Lists: TypeAlias = "tuple[Integers, Integers, Floats]"  # where each list starts; positions; values
 Records: TypeAlias = "NDArray[Any] | SparseRecords | LazyRecords"
+ENTRIES_IN_CACHE = 2**15
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class SparseRecords:
 
     def __init__(self, matrix: Any, notes: Floats) -> None:
         self.matrix, self.notes = matrix, notes
-        self._summaries: dict[tuple[Formula, bool], Floats] = {}
+        self._inverted: Lists | None = None
+        self._summaries: dict[Formula, Floats] = {}
+        self._preparing = threading.Lock()
 
     def __len__(self) -> int:
         return len(self.notes)
@@ -48,47 +53,59 @@ class SparseRecords:
         return self if is_all else SparseRecords(self.matrix[rows], self.notes[rows])
 
     @functools.cached_property
-    def lists(self) -> tuple[Integers, Integers, Floats]:
+    def lists(self) -> Lists:
         return _lists(self.matrix)
 
     @functools.cached_property
     def used_columns(self) -> Integers | None:
         """None if there are few enough columns to keep a list for each."""
-        return np.unique(self.lists[1][:-1]) if self.matrix.shape[1] > 4 * self.matrix.nnz else None
+        return np.unique(self.matrix.indices) if self.matrix.shape[1] > 4 * self.matrix.nnz else None
 
     def list_numbers(self, columns: Integers) -> Integers:
-        """Which list of `inverted` holds each column. The last list is empty."""
+        """Which of the inverted lists holds each column. The last list is empty."""
         if self.used_columns is None:
             return columns
         places = np.searchsorted(self.used_columns, columns)
         return np.where(np.append(self.used_columns, -1)[places] == columns, places, len(self.used_columns))
 
-    @functools.cached_property
-    def inverted(self) -> tuple[Integers, Integers, Floats]:
-        starts, columns, values = self.lists
-        count = self.matrix.shape[1] if self.used_columns is None else len(self.used_columns) + 1
-        parts = values[:-1], self.list_numbers(columns[:-1]), starts
-        return _lists(type(self.matrix)(parts, shape=(len(self), count)).tocsc())
+    def as_reference(self, formula: Formula, spare: int) -> tuple[Lists, Floats]:
+        """The rows of each column, and the summary with some spare places. Threads share both."""
+        with self._preparing:
+            if self._inverted is None:
+                matrix = self.matrix
+                count = matrix.shape[1] if self.used_columns is None else len(self.used_columns) + 1
+                parts = matrix.data, self.list_numbers(matrix.indices), matrix.indptr
+                self._inverted = _lists(type(matrix)(parts, shape=(len(self), count)).tocsc())
+            if formula not in self._summaries:
+                self._summaries[formula] = np.pad(self.summary(formula, as_query=False), ((0, 0), (0, spare)))
+        return self._inverted, self._summaries[formula]
 
-    def summary(self, formula: Formula, *, as_query: bool, spare: int = 0) -> Floats:
+    def summary(self, formula: Formula, *, as_query: bool) -> Floats:
         """Rows of what each record totals against an empty one, then of its notes."""
-        if (formula, as_query) not in self._summaries:
-            (sweep,) = formula.tallies[0].sweeps
-            starts, columns, values = self.lists
-            cells = (values[:-1], np.zeros(len(values) - 1))[:: 1 if as_query else -1]
+        (sweep,), starts = formula.tallies[0].sweeps, self.lists[0]
+        summary = np.zeros((len(formula.tallies[0].folds) + self.notes.shape[1], len(self)))
+        summary[len(summary) - self.notes.shape[1] :] = self.notes.T
+        height = 1 + ENTRIES_IN_CACHE * len(self) // (1 + self.matrix.nnz)
+        for top in range(0, len(self), height):
+            edges = starts[top : top + height + 1]
+            values, columns = (part[edges[0] : edges[-1]] for part in (self.matrix.data, self.matrix.indices))
+            cells = (values, np.zeros_like(values))[:: 1 if as_query else -1]
             with np.errstate(all="ignore"):
-                terms = sweep.term(*cells, *(numbers[columns[:-1]] for numbers in sweep.coefficients))
-            owners = np.repeat(np.arange(len(self)), np.diff(starts))
-            terms = terms if isinstance(terms, tuple) else (terms,)
-            totals = [np.bincount(owners, np.broadcast_to(term, owners.shape), len(self)) for term in terms]
-            summary = np.pad(np.vstack([*totals, self.notes.T], dtype=np.float64), ((0, 0), (0, spare)))
-            self._summaries[formula, as_query] = np.ascontiguousarray(summary)
-        return self._summaries[formula, as_query]
+                terms = as_tuple(sweep.term(*cells, *(numbers[columns] for numbers in sweep.coefficients)))
+            owners = np.arange(len(edges) - 1).repeat(np.diff(edges))
+            for totals, term in zip(summary, terms, strict=False):
+                # Summed in column order, as the kernel sums, so that equal rows cancel exactly.
+                totals[top : top + height] = np.bincount(
+                    owners, np.broadcast_to(term, owners.shape), len(edges) - 1
+                )
+        return summary
 
 
-def _lists(matrix: Any) -> tuple[Integers, Integers, Floats]:
-    positions = np.concatenate([matrix.indices, [0]], dtype=np.int64)
-    return matrix.indptr.astype(np.int64), positions, np.append(matrix.data, 0.0)
+def _lists(matrix: Any) -> Lists:
+    """Never empty, so that a kernel may always read the first entry."""
+    entries = (matrix.indices, matrix.data) if matrix.nnz else ([0], [0])
+    starts, positions = (np.ascontiguousarray(each, np.int64) for each in (matrix.indptr, entries[0]))
+    return starts, positions, np.ascontiguousarray(entries[1], np.float64)
 
 
 def in_row_order(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

@@ -107,9 +107,10 @@ def scan(rule: Rule, x: Any, y: Any, keep: Keep, *kept: Any) -> None:
 
 def _scan_sparse(formula: Formula, x: SparseRecords, y: SparseRecords, keep: Keep, kept: Any) -> None:
     structure, layout, numbers, _ = formula.program
-    summaries = x.summary(formula, as_query=True), y.summary(formula, as_query=False, spare=sparse.LANES)
+    inverted, y_summary = y.as_reference(formula, spare=sparse.LANES)
+    summaries = x.summary(formula, as_query=True), y_summary
     shared = np.zeros((structure.widest_tally, len(y) + sparse.LANES))
-    lists = *x.lists, *y.lists, *y.inverted, y.list_numbers(x.lists[1])
+    lists = *x.lists, *y.lists, *inverted, y.list_numbers(x.lists[1])
     kernel(sparse.scanning, structure, keep)(*lists, *summaries, shared, layout, numbers, *kept)
 
 

@@ -139,7 +139,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
 
 
 def _zeros_and_ones(rows: Any) -> Any:
-    return map_cells(rows, lambda cells: abs(np.sign(cells)))  # a gap stays a gap
+    return map_cells(rows, lambda cells: np.abs(signs := np.sign(cells), signs))  # a gap stays a gap
 
 
 def _sparse_sets(values: Any) -> SparseRecords:

@@ -27,7 +27,7 @@ FLOATS, FLOAT_ROWS = Parameter("float64", 1), Parameter("float64", 2)
 
 
 class Lists(NamedTuple):
-    """Compressed rows. `positions` and `values` have one spare entry, so reading ahead is safe."""
+    """Compressed rows. `positions` and `values` have at least one entry."""
 
     starts: Array
     positions: Array
@@ -56,14 +56,19 @@ class MergeWalk:
         steps = code.variable(0)
         with code.repeat() as only_while:
             only_while(steps.get() < count)
+            # A row that has run out reads entry 0, and then ignores it.
+            entries = [
+                (cursor.get() < end).choose(cursor.get(), 0)
+                for cursor, end in zip(cursors, ends, strict=True)
+            ]
             heads = [
-                (cursor.get() < end).choose(lists.positions[cursor.get()], count)
-                for lists, cursor, end in zip(self.lists, cursors, ends, strict=True)
+                (cursor.get() < end).choose(lists.positions[entry], count)
+                for lists, cursor, entry, end in zip(self.lists, cursors, entries, ends, strict=True)
             ]
             column, cells = heads[0].at_most(heads[1]), []
-            for lists, cursor, head in zip(self.lists, cursors, heads, strict=True):
+            for lists, cursor, entry, head in zip(self.lists, cursors, entries, heads, strict=True):
                 is_stored = head.equals(column) & (column < count)
-                cells.append(is_stored.choose(lists.values[cursor.get()], 0))
+                cells.append(is_stored.choose(lists.values[entry], 0))
                 cursor.set(cursor.get() + is_stored.to(I64))
             yield Step(column.at_most(count - 1), lambda slot, is_word: [(cells[0], cells[1])])
             steps.set((column < count).choose(steps.get() + 1, count))
