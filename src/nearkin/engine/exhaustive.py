@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from nearkin.engine.formula import Integers
 from nearkin.engine.goals import NEIGHBORS, Goal
 from nearkin.engine.records import Records, Selection
-from nearkin.engine.scan import Rule, block_shape, scan, spans
+from nearkin.engine.scan import BAND, Rule, block_shape, scan, spans
 from nearkin.engine.threads import Work, stop_if_cancelled, thread_count
+
+HEAP_ENTRIES_IN_CACHE = 2**15
 
 
 def scan_all(
@@ -18,6 +22,8 @@ def scan_all(
     if chosen is not None:
         queries = queries[chosen]
     height, width = block_shape(rule, queries, reference, work.n_jobs)
+    if goal.k > HEAP_ENTRIES_IN_CACHE // BAND and isinstance(reference, np.ndarray):
+        height = min(height, max(24, HEAP_ENTRIES_IN_CACHE // goal.k // 6 * 6))
     bands, blocks = spans(len(queries), height), spans(len(reference), width)
     # With few queries, threads divide the reference between them.
     shares = 1
