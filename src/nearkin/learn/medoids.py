@@ -39,7 +39,7 @@ def medoids_of_samples(
             medoids_of_matrix(distances.subset(rows).matrix(), k, rng, None, distances.index.n_jobs)
         ]
         choices, gaps = distances.nearest_of(medoids)
-        cost = (int(np.count_nonzero(choices < 0)), gaps[choices >= 0].sum())
+        cost = (int(np.count_nonzero(choices < 0)), float(gaps[choices >= 0].sum()))
         if cost < least_cost:
             best, least_cost = medoids, cost
     return best

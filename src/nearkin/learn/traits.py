@@ -124,7 +124,7 @@ def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tup
     is_clustered = labels >= 0
     labels = labels[is_clustered]
     # With many small categories, any clustering would seem to restate them.
-    most_cells = min(4 * (labels.max(initial=0) + 1), len(labels) // 3)
+    most_cells = min(4 * (int(labels.max(initial=0)) + 1), len(labels) // 3)
     codes = {}
     for feature in features:
         values = feature.values[is_clustered]

@@ -156,7 +156,8 @@ class NumericTransformer(Transformer):
             return values
         is_whole = not isinstance(encoding, QuantityColumn) or encoding.content == "numbers"
         distinct, codes = np.unique(to_whole(values) if is_whole else values, return_inverse=True)
-        return np.fromiter(map(encoding.decode, distinct), object, len(distinct))[codes]
+        decoded: NDArray[Any] = np.fromiter(map(encoding.decode, distinct), object, len(distinct))[codes]
+        return decoded
 
     def _spelled(self, index: int, amount: float) -> str:
         """The first date, level or integer of an encoded column that is not below an amount."""

@@ -107,8 +107,8 @@ class ClassRuns:
         least[0, 0] = 0
         sections = np.repeat(np.arange(1, len(places)), np.diff(places))
         cells = self.classes * len(places) + sections
-        counts = np.bincount(cells, np.diff(self.rows), self.n_classes * len(places)).astype(np.intp)
-        counts = counts.reshape(self.n_classes, -1).cumsum(axis=1)
+        flat = np.bincount(cells, np.diff(self.rows), self.n_classes * len(places)).astype(np.intp)
+        counts = flat.reshape(self.n_classes, -1).cumsum(axis=1)
         rows = self.rows[places]
         for first in range(1, len(places), 64):
             stop_if_cancelled()

@@ -34,7 +34,7 @@ def cluster_map(
     axes.scatter(x[~is_loose], y[~is_loose], size, colours, alpha=0.75, linewidths=0)
     sizes = np.bincount(clusters[~is_loose])
     named = sorted(medoids, key=lambda row: -sizes[clusters[row]])[:MOST_NAMED_CLUSTERS]
-    places = _keep_apart(points[named], RING_SPACING * np.ptp(points, axis=0).max())
+    places = _keep_apart(points[named], RING_SPACING * float(np.ptp(points, axis=0).max()))
     axes.update_datalim(places)
     for row, place in zip(named, places, strict=True):
         hue = colour(clusters[row])
