@@ -73,7 +73,7 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
     sample = index.subset(chosen)
     # As queries, the rows are compared both ways even if the measure claims to be symmetric.
     d = sample.distances(sample.rows(slice(None)), dtype=np.float64)
-    noise = 4e-15 * min(1, abs(d[np.isfinite(d)]).max(initial=0))
+    noise = 4e-15 * min(1.0, float(abs(d[np.isfinite(d)]).max(initial=0)))
 
     def verdict(faults: Floats, describe: Any) -> Verdict:
         if not (faults > noise).any():

@@ -326,11 +326,10 @@ class Index:
 
     def _ids_of(self, table: Any) -> NDArray[Any] | None:
         name = self.schema.id_column if self.schema else None
-        return (
-            column_values(table, name)
-            if name is not None and is_table(table) and name in read_columns(table)
-            else None
-        )
+        has_names = is_table(table) or hasattr(table, "iloc")  # one row of a pandas table has them too
+        if name is None or not has_names or name not in read_columns(table):
+            return None
+        return column_values(table, name)
 
 
 class _PassingIndex(Index):

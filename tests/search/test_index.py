@@ -120,3 +120,10 @@ def test_search_never_holds_the_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * (rows.nbytes + 2 * found.indices.nbytes) + 2**22
+
+
+@pytest.mark.filterwarnings("ignore::nearkin.Notice")
+def test_a_pandas_row_keeps_its_id():
+    table = pd.DataFrame({"id": [f"p{number}" for number in range(40)], "size": np.arange(40.0) ** 2})
+    found = nk.Index(table).neighbor_table(table.iloc[7], k=2)
+    assert (found["query_id"].tolist(), found["neighbor_id"].tolist()) == (["p7", "p7"], ["p7", "p6"])

@@ -204,7 +204,7 @@ def _rebuild(pickled: bytes) -> Measure:
     return Measure(**cloudpickle.loads(pickled))
 
 
-@functools.lru_cache(512)
+@functools.lru_cache(64)
 def _arguments(function: Function) -> Mapping[str, inspect.Parameter]:
     return (
         {} if isinstance(function, np.ufunc | BuiltinFunctionType) else inspect.signature(function).parameters

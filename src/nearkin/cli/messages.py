@@ -21,6 +21,7 @@ _PHRASES = {
     "pass out= a numpy.memmap or dtype='float32', or use nearest, within or pairwise_distances_chunked": (
         "leave out --plot, pass --float32, or use nearkin nearest"
     ),
+    "nearkin nearest, which never hold ": "nearkin nearest, which never holds ",
 }
 
 

@@ -44,7 +44,7 @@ class Presence:
     def weigh(self, words: Floats) -> Floats:
         """Summed in the kernel's order, so that a complete pair's overlap is `total` to the last bit."""
         counts = np.bitwise_count(words.view(f"u{words.itemsize}"))
-        return np.cumsum(counts * self.weights, axis=1)[:, -1]
+        return np.asarray(np.cumsum(counts * self.weights, axis=1)[:, -1])
 
     def tally(self, start: int, *counts: Callable[[Any, Any], Any], planes: int = 1) -> Tally:
         def term(x: Any, y: Any, weight: Any) -> tuple[Any, ...]:

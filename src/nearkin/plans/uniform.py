@@ -138,7 +138,7 @@ class UniformComparer(NumericComparer):
             setting = replace(setting, measure=other)
         is_single = form == "float32" and not is_binary and not setting.measure.has(Trait.NEEDS_FLOAT64)
         if is_single and setting.weights is not None:
-            is_single = 1e-9 < setting.weights.min() <= setting.weights.max() < 1e9
+            is_single = bool(1e-9 < setting.weights.min() <= setting.weights.max() < 1e9)
         plan = folds.sparse_plan(setting) if form == "sparse" and not gaps.policy else None
         plan = plan or folds.dense_plan(setting, "float32" if is_single else "float64", gaps)
         if self.computed.has(Trait.ASSOCIATION) and (is_binary or is_skipping):
