@@ -54,7 +54,7 @@ def is_promising(reference: Floats, squares: Squares, k: int, breadth: float = 1
 
 
 def _candidate_count(k: int, breadth: float) -> int:
-    return int(breadth * (2 * k + 12))
+    return int(breadth * (1.5 * k + 6))
 
 
 class ByteScreen:

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from nearkin.engine.codegen import elementary
-from nearkin.engine.codegen.values import BOOL, F32, I8, I16, I32, Type, Value, vector
+from nearkin.engine.codegen.accumulating import add_byte_dot, add_product_in_place
+from nearkin.engine.codegen.values import BOOL, F32, I32, Type, Value
 
 # An operation's name followed by its operands, or a leaf such as ("x", 0).
 Node = tuple[Any, ...]
@@ -114,11 +115,11 @@ class Evaluator:
             return operation(*map(self.number, operands))
         return self.leaf(node)
 
-    def fold(self, how: str, total: Value, term: Node, *, fuse: bool) -> Value:
+    def fold(self, how: str, total: Value, term: Node, *, fuse: bool, is_masked: bool = False) -> Value:
         """`total` with one more term in it."""
         name, *operands = term
         if name == "byte_dot":
-            return _add_byte_dot(total, *map(self.value, operands))
+            return add_byte_dot(total, *map(self.value, operands))
         if name in INTEGER_TERMS:
             return total + self.value(term)
         if how != "add":
@@ -129,9 +130,14 @@ class Evaluator:
             )
             return total.differs(total).choose(total, extreme) if may_be_nan else extreme
         if name == "where" and operands[2] == ("literal", "0.0"):
-            return self.truth(operands[0]).choose(self.fold(how, total, operands[1], fuse=fuse), total)
+            return self.truth(operands[0]).choose(
+                self.fold(how, total, operands[1], fuse=fuse, is_masked=True), total
+            )
         if name == "multiply" and fuse:  # only here: fusing inside a term could break its symmetry
-            return self.number(operands[0]).times_plus(self.number(operands[1]), total)
+            x, y = map(self.number, operands)
+            return x.times_plus(y, total) if is_masked else add_product_in_place(total, x, y)
+        if name == "absolute" and not is_masked:
+            return add_product_in_place(total, self.number(term), total.like(1))
         if self.value(term).element == BOOL:
             return self.value(term).choose(total + 1, total)
         return total + self.number(term)
@@ -140,34 +146,6 @@ class Evaluator:
 def count_to_float(value: Value, element: Type) -> Value:
     is_slow_to_convert = not value.is_float and value.element != BOOL and value.code.target.vector_bytes < 64
     return (value.to(I32) if is_slow_to_convert else value).to(element)
-
-
-def _add_byte_dot(total: Value, unsigned: Value, signed: Value) -> Value:
-    """Add, in each lane, the four products of its unsigned and signed bytes."""
-    code = total.code
-    target, lanes = code.target, code.target.vector_bytes // 4
-
-    def in_one_register(total: Value, unsigned: Value, signed: Value) -> Value:
-        if target.has("avx512vnni") or (target.has("avxvnni") and lanes == 8):
-            return code.intrinsic(
-                f"x86.avx512.vpdpbusd.{32 * lanes}", vector(I32, lanes), total, unsigned, signed
-            )
-        if target.has("i8mm"):
-            bytes_ = unsigned.view(I8), signed.view(I8)
-            return code.intrinsic("aarch64.neon.usdot.v4i32.v16i8", vector(I32, lanes), total, *bytes_)
-        x, y = unsigned.view(I16), signed.view(I16)
-        for left, right in ((x & 255, (y << 8) >> 8), ((x >> 8) & 255, y >> 8)):
-            products = left.to(I32) * right.to(I32)  # LLVM recognises this as a 16-bit dot product
-            total += products.shuffle(range(0, 2 * lanes, 2)) + products.shuffle(range(1, 2 * lanes, 2))
-        return total
-
-    parts = [
-        in_one_register(*(value.shuffle(range(start, start + lanes)) for value in (total, unsigned, signed)))
-        for start in range(0, total.lanes, lanes)
-    ]
-    while len(parts) > 1:
-        parts = [a.shuffle(range(2 * a.lanes), b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-    return parts[0]
 
 
 @functools.lru_cache(1024)
