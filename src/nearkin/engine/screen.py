@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.codegen.rows import rounding_to_bytes
+from nearkin.engine.codegen.rows import QUERY_OFFSET, rounding_to_bytes
 from nearkin.engine.exhaustive import scan_all
 from nearkin.engine.formula import Floats, Formula, Integers, Pair, Sweep, Tally
 from nearkin.engine.goals import NO_ROW, Best, Goal, offer
@@ -31,7 +31,6 @@ from nearkin.engine.trace import apply
 T = 0.02  # the bound is tightest where rounding errors are this share of the distance
 COLUMNS = range(24, 60_000)  # fewer gain nothing, and more could overflow a 32-bit total
 LARGEST_SAFE = 1e30
-QUERY_OFFSET = 128  # the instruction multiplies unsigned bytes by signed ones
 TRIAL_QUERIES, CANDIDATES_PER_BLOCK = 96, 2**18
 
 
@@ -54,12 +53,13 @@ def is_promising(reference: Floats, squares: Squares, k: int, breadth: float = 1
 
 
 def _candidate_count(k: int, breadth: float) -> int:
-    return int(breadth * (1.5 * k + 6))
+    return int(breadth * (2 * k + 8))
 
 
 class ByteScreen:
     def __init__(self, reference: Floats, squares: Squares, work: Work) -> None:
         self.reference, self.squares, self.breadth = reference, squares, 1.0
+        self.is_tried = False
         columns = len(squares.weights)
         sample = reference[:: max(1, len(reference) // 512), :columns].astype(np.float64)
         with np.errstate(all="ignore"):
@@ -91,13 +91,14 @@ class ByteScreen:
         start = 0
         while start < len(queries):
             size = CANDIDATES_PER_BLOCK // _candidate_count(goal.k, self.breadth)
-            is_trial = start == 0 and len(queries) > 4 * TRIAL_QUERIES
+            is_trial = not self.is_tried and len(queries) > 4 * TRIAL_QUERIES
+            self.is_tried |= is_trial
             left = np.arange(start, min(start + (TRIAL_QUERIES if is_trial else size + 1), len(queries)))
             start, share, breadth = start + len(left), work.part(len(left) / len(queries)), self.breadth
-            tolerated = len(left) // 16
+            tolerated = len(left) // 32
             while len(left) and self.suits(goal, breadth):
                 left = left[~self._try(rule, bound, queries[left], left, goal, breadth, share)]
-                share, breadth = work.part(0), breadth * (1.5 if len(left) > tolerated else 4)
+                share, breadth = work.part(0), breadth * (1.5 if len(left) > tolerated else 2.5)
                 if len(left) > tolerated:  # too few for this data, so later queries start with more
                     self.breadth = breadth
             if len(left):
@@ -145,5 +146,5 @@ class ByteScreen:
 
 def _score(pair: Pair) -> Any:
     """a(y) − 2 x̂·ŷ: the part of the bound that differs between reference rows."""
-    (dot,), (x_step, _, _), (y_step, y_sum, y_blend) = pair.totals, pair.x, pair.y
-    return y_blend - (dot - QUERY_OFFSET * y_sum) * y_step * (x_step + x_step)
+    (dot,), (x_step, _, _), (y_step, y_offset, y_blend) = pair.totals, pair.x, pair.y
+    return y_blend - (dot - y_offset) * y_step * (x_step + x_step)

@@ -11,6 +11,7 @@ from nearkin.engine.codegen.values import F32, F64, I8, I32, Array, Value, word_
 from nearkin.engine.kernel import INTEGER, INTEGERS, Blueprint, Parameter
 
 LANES = 16
+QUERY_OFFSET = 128  # dot-product instructions multiply unsigned bytes by signed ones
 # From the first column of a stretch, and the mask of its lanes if it is ragged, to values.
 Stretch = Callable[[Value, Value | None], Sequence[Value]]
 
@@ -124,8 +125,8 @@ def _is_safe(squares: Value) -> Value:
 def rounding_to_bytes(dtype: str) -> Blueprint:
     """Write (row - centre) * stretch as whole steps in one byte each, plus `offset`.
 
-    The last three floats of each output row are the step, the sum of its steps, and a blend, by
-    `shares`, of the rounded row's squared length, its squared error, and 1.
+    The last three floats of each output row are the step; what a query's offset adds to a product with it;
+    and a blend, by `shares`, of the rounded row's squared length, its squared error, and 1.
     """
 
     def write(
@@ -152,7 +153,7 @@ def rounding_to_bytes(dtype: str) -> Blueprint:
 
             squares, errors, total = reduce_along(code, width, rounded, [zero] * 3, Value.__add__)
             blend = squares * step * step * shares[0] + errors * shares[1] + shares[2]
-            for k, note in enumerate((step, total, blend)):
+            for k, note in enumerate((step, total * QUERY_OFFSET, blend)):
                 target[out.width - 3 + k] = note.to(F32)
 
     doubles = Parameter("float64", 1)
