@@ -6,7 +6,7 @@ import pytest
 
 import nearkin as nk
 from nearkin.catalogue.measure import Trait
-from nearkin.engine import screen, searcher, tree
+from nearkin.engine import exhaustive, scan, screen, searcher, tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 
@@ -174,3 +174,14 @@ def test_ties_do_not_make_search_quadratic(monkeypatch):
     found = nk.nearest(codes, schema=dict.fromkeys(range(3), "nominal"))
     assert (found.distances == 0).all()
     assert np.concatenate(visits)[:, 0].mean() < 4
+
+
+@pytest.mark.parametrize("trouble", ["ties", "duplicates", "a misleading sample"])
+def test_long_lists_start_from_a_guess(monkeypatch, trouble):
+    values = awkward_rows(np.random.default_rng(7), 4000, 40, trouble)
+    if trouble == "a misleading sample":
+        values[:: exhaustive.SAMPLE_STEP][:20] = 0
+        values[:40:2] *= 0.01
+    monkeypatch.setattr(searcher, "LEAST_ROWS", np.inf)
+    monkeypatch.setattr(scan, "LEAST_TASK", 1e5)
+    assert_exact(nk.Index(values, "cityblock"), values[:40], k=60)

@@ -2,23 +2,53 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
-from nearkin.engine.formula import Integers
-from nearkin.engine.goals import NEIGHBORS, Goal
+from nearkin.engine.codegen.collectors import SHORT_LIST
+from nearkin.engine.formula import Formula, Integers
+from nearkin.engine.goals import NEIGHBORS, NO_ROW, Best, Goal
 from nearkin.engine.records import Records, Selection
 from nearkin.engine.scan import BAND, Rule, block_shape, scan, spans
 from nearkin.engine.threads import Work, stop_if_cancelled, thread_count
 
 HEAP_ENTRIES_IN_CACHE = 2**15
+SAMPLE_STEP = 32
 
 
 def scan_all(
     rule: Rule, queries: Records, reference: Records, goal: Goal, work: Work, chosen: Integers | None = None
 ) -> None:
     """Search for all the queries, or for the `chosen` ones."""
+    is_plain = isinstance(rule, Formula) and type(queries) is type(reference) is np.ndarray and chosen is None
+    has_long_lists = SHORT_LIST < goal.k < len(reference) / SAMPLE_STEP and len(queries) >= 16
+    if is_plain and has_long_lists and isinstance(goal, Best):
+        _scan_below_a_guess(rule, queries, reference, goal, work)
+    else:
+        _scan(rule, queries, reference, goal, work, chosen)
+
+
+def _scan_below_a_guess(rule: Rule, queries: Records, reference: Records, goal: Best, work: Work) -> None:
+    """Most of a long list's time goes on early rows that later ones push out.
+
+    A sample gives a distance that the k-th row is very likely within, and nothing beyond it is kept.
+    """
+    expected = goal.k / SAMPLE_STEP
+    guesses = Best(int(expected + 4 * math.sqrt(expected) + 3), np.full(len(queries), -1))
+    _scan(rule, queries, reference[::SAMPLE_STEP], guesses, work.part(0), None)
+    goal.start_below(slice(None), guesses.distances[:, :1])
+    _scan(rule, queries, reference, goal, work, None)
+    unfilled = np.flatnonzero((goal.rows[:, 0] == NO_ROW) & (goal.distances[:, 0] < math.inf))
+    if len(unfilled):
+        goal.start_below(unfilled, math.inf)
+        _scan(rule, queries, reference, goal, work.part(0), unfilled)
+
+
+def _scan(
+    rule: Rule, queries: Records, reference: Records, goal: Goal, work: Work, chosen: Integers | None
+) -> None:
     if chosen is not None:
         queries = queries[chosen]
     height, width = block_shape(rule, queries, reference, work.n_jobs)

@@ -31,11 +31,18 @@ class Best:
 
     def __init__(self, k: int, excluded: Integers) -> None:
         self.k, self.excluded = k, excluded
-        self.distances, self.rows = self._empty_heaps(len(excluded))
+        self.ceilings = np.full((len(excluded), 1), np.inf)
+        self.distances, self.rows = self._empty_heaps(slice(None))
         self._merging = threading.Lock()
 
-    def _empty_heaps(self, count: int) -> tuple[Floats, Integers]:
-        return np.full((count, self.k), np.inf), np.full((count, self.k), NO_ROW)
+    def _empty_heaps(self, queries: Selection) -> tuple[Floats, Integers]:
+        distances = self.ceilings[queries].repeat(self.k, axis=1)
+        return distances, np.full(distances.shape, NO_ROW)
+
+    def start_below(self, queries: Selection, ceilings: Floats | float) -> None:
+        """Empty these heaps, and let in nothing farther than this."""
+        self.ceilings[queries] = self.distances[queries] = ceilings
+        self.rows[queries] = NO_ROW
 
     def trial(self, queries: Selection) -> Best:
         return Best(self.k, self.excluded[queries].copy())
@@ -46,7 +53,7 @@ class Best:
         if isinstance(queries, slice) and not is_partial:
             fill(self.distances[queries], self.rows[queries], excluded, NOT_LISTING)
             return
-        distances, rows = self._empty_heaps(len(excluded))
+        distances, rows = self._empty_heaps(queries)
         fill(distances, rows, excluded, NOT_LISTING)
         with self._merging:
             if is_partial:
