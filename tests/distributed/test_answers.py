@@ -290,3 +290,17 @@ def test_a_partition_that_changes_is_refused():
     table = dd.from_map(lambda _: pd.DataFrame({"a": grid(next(sizes))[:, 0]}), [0], meta={"a": float})
     with pytest.raises(ValueError, match="had 20 rows, and now has 21"):
         distributed.nearest(table).indices.compute()
+
+
+@pytest.mark.parametrize(
+    ("call", "task"),
+    [(lambda x: distributed.nearest(x).indices, "search_best"), (distributed.pairwise_distances, "tile")],
+)
+def test_dask_does_not_judge_large_tasks_by_small_ones(call, task):
+    def names(rows):
+        with dask.config.set({"array.chunk-size": "128MiB"}):
+            keys = call(da.zeros((rows, 2))).dask
+        return {name for name in map(dask.utils.key_split, keys) if name.startswith(task)}
+
+    assert len(names(100)) == len(names(10_000)) == 1
+    assert names(100) != names(10_000)

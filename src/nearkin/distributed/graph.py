@@ -32,9 +32,9 @@ class Graph:
     def _key(self, name: str) -> tuple[str, int]:
         return f"{name.strip('_')}-{self.token}", len(self.tasks)
 
-    def add(self, function: Callable[..., Any], *arguments: Any) -> Pending:
+    def add(self, function: Callable[..., Any], *arguments: Any, name: str = "") -> Pending:
         """A call, of which the pending arguments are computed first."""
-        key = self._key(function.__name__)
+        key = self._key(name or function.__name__)
         self.tasks[key] = Task(key, _call, on_command_line.get(), function, *arguments)
         return TaskRef(key)
 
@@ -82,6 +82,14 @@ def _call(is_on_command_line: bool, function: Callable[..., Any], *arguments: An
 
 def _gather(*results: Any) -> tuple[Any, ...]:
     return results
+
+
+def sized_name(name: str, pairs: int) -> str:
+    """Dask expects a task to take as long as earlier ones of its name.
+
+    After a small call, it would think large tasks not worth moving, and leave them all on one worker.
+    """
+    return f"{name}_1e{len(str(pairs)) - 1}"
 
 
 def block_bytes() -> int:

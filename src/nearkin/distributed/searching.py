@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.distributed.blocks import ONE_THREAD, Block
-from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity
+from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity, sized_name
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import heights
 from nearkin.distributed.tables import Table
@@ -81,9 +81,12 @@ class Search:
         down, across = self._cuts(most_queries)
         graph, shared, bands = self.graph, self.reference.shared, []
         searched = [self.reference.block(span) for span in across]
+        name = sized_name(search.__name__, max(heights(down)) * max(heights(across)))
         for span in down:
             asked = self.queries.block(span)
-            parts = [graph.add(search, shared, asked, block, goal, self.terms) for block in searched]
+            parts = [
+                graph.add(search, shared, asked, block, goal, self.terms, name=name) for block in searched
+            ]
             bands.append(Band(span.stop - span.start, asked, graph.reduce(merge, parts, goal)))
         return bands
 

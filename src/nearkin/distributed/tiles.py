@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.distributed.blocks import ONE_THREAD, Block, without_notices
-from nearkin.distributed.graph import Graph, block_bytes, capacity
+from nearkin.distributed.graph import Graph, block_bytes, capacity, sized_name
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import Side, heights
 from nearkin.distributed.tables import Table
@@ -37,7 +37,7 @@ def lazy_matrix(graph: Graph, tables: list[Table], request: Request, dtype: DTyp
         result_dtype=dtype,
         align_arrays=False,
         meta=np.empty((0, 0), dtype),
-        name=f"tile-{graph.token}",
+        name=f"{sized_name('tile', max(down.chunks[0]) * max(across.chunks[0]))}-{graph.token}",
     )
 
 
