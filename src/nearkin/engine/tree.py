@@ -20,6 +20,7 @@ from nearkin.engine.splitting import Spread, split_into_leaves
 from nearkin.engine.threads import Work, thread_count
 
 TRIAL_QUERIES = 64
+PACKED_PER_TASK = 2**20  # cells
 LEAF_OVERHEAD = 1500  # the work of choosing a leaf and fetching it
 LONE_QUERY_PENALTY = 2  # a tile of one query loads more for each instruction
 
@@ -42,7 +43,7 @@ class BoxTree:
         self.size = len(reference)
         order, edges, depths = split_into_leaves(reference, boxes.spread, work)
         self.leaf_rows = order[_padded(edges)]
-        self.leaves = _packed(reference, self.leaf_rows)
+        self.leaves = _packed(reference, self.leaf_rows, work)
 
         tables, all_boxes = [_items(edges, 0, self.leaf_rows.min(axis=1))], list[Floats]()
         low = high = self.leaves
@@ -50,7 +51,7 @@ class BoxTree:
             low, high = _corners(low, high, boxes.words)
             groups = _group(depths)
             children, depths = _padded(groups), depths[groups]
-            low, high = _packed(low, children), _packed(high, children)
+            low, high = _packed(low, children, work), _packed(high, children, work)
             all_boxes.append(np.hstack([low, high]))
             first_item = sum(map(len, tables[:-1]))
             tables.append(_items(groups, first_item, tables[-1][children, FIRST_ROW].min(axis=1)))
@@ -111,9 +112,11 @@ def _padded(edges: Integers) -> Integers:
     return np.asarray(np.minimum(edges[:-1, None] + np.arange(FAN_OUT), edges[1:, None] - 1))
 
 
-def _packed(records: Floats, members: Integers) -> Floats:
+def _packed(records: Floats, members: Integers, work: Work) -> Floats:
     panels = aligned_empty(len(members), records.shape[1] * FAN_OUT, records.dtype)
-    kernel(packing, records.dtype.name, FAN_OUT)(records, members.reshape(-1), panels)
+    pack = kernel(packing, records.dtype.name, FAN_OUT)
+    tasks = spans(len(panels), max(1, PACKED_PER_TASK // panels.shape[1]))
+    work.map(lambda span: pack(records, members[span].reshape(-1), panels[span]), tasks)
     return panels
 
 
