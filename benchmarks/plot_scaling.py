@@ -19,11 +19,14 @@ COLOURS = ("#d55e00", "#cc79a7", "#009e73", "#56b4e9", "#0072b2")
 def seconds(rows):
     """For the 5 nearest of every row. The slow routes are timed on a sample of the queries."""
     table = mixed_table(rows)
-    flat, index = one_hot(table), nk.Index(table)
+    flat, index = one_hot(table), by_full_scan(lambda: nk.Index(table))()
 
     def sampled(pairs, search):
         asked = min(rows, max(64, pairs // rows))
-        return timed(search(asked))[0] * rows / asked
+        return best_time(search(asked))[0] * rows / asked
+
+    def scanning(asked):
+        return by_full_scan(lambda: index.nearest(index.rows(slice(asked)), 6))
 
     building, tree = timed(lambda: cKDTree(flat))
     brute = NearestNeighbors(metric="cityblock", algorithm="brute").fit(flat)
@@ -32,15 +35,12 @@ def seconds(rows):
         "scikit-learn, one-hot": sampled(10**8, lambda asked: lambda: brute.kneighbors(flat[:asked], 6)),
         "cKDTree, one-hot": building
         + sampled(5 * 10**8, lambda asked: lambda: tree.query(flat[:asked], 6, p=1, workers=2)),
-        "nearkin, full scan": sampled(
-            2 * 10**9, lambda asked: by_full_scan(lambda: index.nearest(index.rows(slice(asked)), 6))
-        ),
+        "nearkin, full scan": sampled(2 * 10**9, scanning),
         "nearkin": best_time(lambda: nk.nearest(table))[0],
     }
 
 
 def main():
-    seconds(SIZES[0])  # compiles
     results = [seconds(rows) for rows in SIZES]
     figure = Figure(figsize=(7.5, 4.2), layout="constrained")
     axes = figure.subplots()

@@ -62,6 +62,9 @@ def cases() -> Iterator[Case]:
         yield reading("read CSV as R on Windows writes it, 1,000,000 x 14", path)
         table.write_csv(path, separator=";", decimal_comma=True, float_precision=2)
         yield reading("read CSV with decimal commas, 1,000,000 x 14", path, sep=";", decimal=",")
+        for rows, columns in ((3000, 1000), (50, 5000)):
+            pl.DataFrame(np.random.default_rng(0).random((rows, columns)).round(4)).write_csv(path)
+            yield reading(f"read a wide CSV, {rows:,} x {columns:,}", path)
         customers(1_000_000).write_csv(path)
         dated = partial(pd.read_csv, path, true_values=["yes"], false_values=["no"])
         yield Case(
