@@ -66,3 +66,14 @@ def test_numpy_integers_are_counted():
 )
 def test_columns_may_be_typed_in_any_case(nearkin, line):
     assert nearkin(line).table.equals(nearkin(line.lower()).table)
+
+
+def test_a_weight_for_an_ignored_column_is_refused(nearkin):
+    assert nearkin("schema penguins.csv --ignore island -o saved.toml").status == 0
+    run = nearkin("nearest penguins.csv --schema saved.toml --weight island=2")
+    assert run.status == 2
+    assert "--kind island=nominal" in run.err
+
+
+def test_a_third_number_in_a_binary_column_suggests_interval(nearkin):
+    assert "--kind year=interval" in nearkin("nearest penguins.csv --kind year=binary").err

@@ -137,7 +137,7 @@ def test_a_categorical_dtype_is_taken_as_declared():
 
 
 def test_an_enum_is_ordinal_and_says_so():
-    with pytest.warns(Notice, match="Enum is taken as ordinal"):
+    with pytest.warns(Notice, match="stored order makes it ordinal"):
         schema = infer_schema(pl.DataFrame({"x": pl.Series(["b"], dtype=pl.Enum(["b", "a"]))}))
     assert schema["x"] == Ordinal(["b", "a"])
 

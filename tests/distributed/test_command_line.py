@@ -10,9 +10,10 @@ from pathlib import Path
 
 import dask
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from polars.testing import assert_frame_equal
 
 import nearkin as nk
@@ -170,3 +171,19 @@ def test_no_scheduler_at_the_address(run, monkeypatch):
         ours.bind(("127.0.0.1", 0))  # it never listens
         _, err = run(f"nearest birds --scheduler 127.0.0.1:{ours.getsockname()[1]}", status=2)
     assert "cannot connect" in err
+
+
+def test_what_pandas_keeps_beside_the_values(run):
+    rng = np.random.default_rng(0)
+    sizes = pd.Categorical.from_codes(rng.integers(3, size=60), ["light", "mid", "heavy"], ordered=True)
+    months = pd.period_range("1990-01", periods=60, freq="M")[rng.permutation(60)]
+    frame = pd.DataFrame({"x": rng.random(60), "size": sizes, "month": months}, pd.RangeIndex(1900, 1960))
+    frame = frame.rename_axis("year")
+    frame.to_parquet("saved.parquet")
+    Path("saved").mkdir()
+    for start in (0, 30):
+        frame[start : start + 30].to_parquet(f"saved/{start}.parquet", row_group_size=10)
+    with dask.config.set({"array.chunk-size": "500B"}):
+        assert run("nearest saved @")[0] == run("nearest saved.parquet")[0]
+    found = pl.read_csv(io.StringIO(run("nearest saved.parquet")[0]))["distance"]
+    assert_allclose(found, nk.nearest(frame.reset_index()).distances.ravel())

@@ -172,3 +172,15 @@ def test_standard_input_and_cut_files(read, book, tmp_path, monkeypatch, extensi
     assert read_table("-").equals(frame)
     with pytest.raises(ValueError, match=f"cut.{extension}"):
         read(path.read_bytes()[:-9], name=f"cut.{extension}")
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_json_that_is_one_whole_table_is_refused(read, orient):
+    text = pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}).to_json(orient=orient)
+    with pytest.raises(ValueError, match='orient="records"'):
+        read(text, name="table.json")
+
+
+def test_one_nested_json_row(read):
+    assert read('[{"home": {"x": 1}}]', name="table.json") == {"home.x": [1]}
+    assert read('{"home": {"x": 1}, "age": 3}', name="table.json") == {"home.x": [1], "age": [3]}

@@ -245,3 +245,10 @@ def test_standard_input_and_light_imports():
     )
     done = subprocess.run([sys.executable, "-c", code], input=b"a,b\n1,x\n", capture_output=True, check=True)
     assert done.stdout.split() == [b"[(1,", b"'x')]", b"set()"]
+
+
+def test_resampled_row_numbers_are_left_out(read):
+    rows = "".join(f"{7 + row * 2 // 3},{row}.5\n" for row in range(30))
+    assert list(read(",x\n" + rows, notice="row numbers")) == ["x"]
+    groups = "".join(f"{1 + row % 3},{row}.5\n" for row in range(30))
+    assert list(read(",x\n" + groups, notice="kept as data")) == ["column1", "x"]

@@ -101,3 +101,10 @@ def test_remedies_are_options_on_the_command_line(save):
             open_table(save("name,mass\na,1\nb,2\nc,heavy\n"))
     finally:
         on_command_line.reset(token)
+
+
+@pytest.mark.parametrize(("theirs", "typed"), [("2,62", "2.875"), ("2.62", "2,875")])
+def test_a_mark_is_decimal_if_thousands_would_be_far_out_of_range(save, theirs, typed):
+    reference = open_table(save(f"cyl;wt\n6;{theirs}\n8;5\n", "reference.csv"))
+    assert open_table(save(f"cyl;wt\n6;{typed}\n"), like=reference).frame["wt"].to_list() == [2.875]
+    assert reference.parse_value("wt", typed) == 2.875

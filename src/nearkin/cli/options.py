@@ -179,6 +179,11 @@ class Reading:
             kinds[column] = kind.weighted(kinds.get(column, kind).weight or 1)
         for name, text in pairs("--weight", self.weight, "COL=W").items():
             column = require_column("--weight", name, frame)
+            if isinstance(kinds.get(column), Ignore):
+                raise ValueError(
+                    f"--weight {name}: that column is ignored; to compare it, give its kind, as in "
+                    f"--kind {name}=nominal"
+                )
             try:
                 kinds[column] = kinds.get(column, Inferred()).weighted(float(text))
             except ValueError:

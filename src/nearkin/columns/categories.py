@@ -59,8 +59,8 @@ def _two_categories(name: Hashable, kind: Kind, profile: ColumnProfile) -> list[
     levels = list(categories(profile, kind))
     if len(levels) > 2:
         raise ValueError(
-            f"it has {len(levels):,} values ({listing(levels, 5)}), so it cannot be {kind.name}; "
-            f"{declare(name, 'nominal')}"
+            f"it has {len(levels):,} values ({listing(levels, 5)}), so it cannot be {kind.name} as declared; "
+            f"{declare(name, 'interval' if profile.content == 'numbers' else 'nominal')}"
         )
     return levels
 

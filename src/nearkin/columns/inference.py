@@ -126,8 +126,7 @@ def infer_kind(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -
     if column.content == "objects":
         return Finding(Ignore(), "lists or other objects that cannot be compared")
     if column.ordered_levels:
-        reason = "a Polars Enum, which has an order" if column.order == "enum" else "ordered categories"
-        return Finding(Ordinal(column.ordered_levels), reason)
+        return Finding(Ordinal(column.ordered_levels), "ordered categories")
     if column.content == "booleans":
         return _binary(column, "true or false")
     if column.content == "categories":

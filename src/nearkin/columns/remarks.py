@@ -117,7 +117,7 @@ def _on_rarity(name: Hashable, column: ColumnProfile, kind: Kind) -> str | None:
 
 def _on_storage(name: Hashable, column: ColumnProfile, kind: Kind) -> str | None:
     if column.order == "enum":
-        return f"a Polars Enum is taken as ordinal; if its order means nothing, {declare(name, 'nominal')}"
+        return f"its stored order makes it ordinal; if that order means nothing, {declare(name, 'nominal')}"
     levels = column.tally or ()
     if (
         column.content == "text"

@@ -1,4 +1,4 @@
-"""A folder of Parquet files as a partitioned table. The client reads only their footers."""
+"""A folder of Parquet files as a partitioned table. The client reads only footers and ordered levels."""
 
 from __future__ import annotations
 
@@ -16,12 +16,16 @@ from nearkin.columns.wording import column_listing
 from nearkin.distributed.graph import Graph, block_bytes
 from nearkin.distributed.tables import Table
 from nearkin.engine.threads import run_tasks
-from nearkin.files.cells import unnamed
-from nearkin.files.gaps import nan_as_gap
+from nearkin.files.parquet_types import (
+    UNNAMED_INDEX,
+    level_order,
+    named_ranges,
+    ordered_columns,
+    restored,
+    row_number_columns,
+)
 from nearkin.files.reference import find_column
-from nearkin.notices import announce
 
-PANDAS_INDEX = "__index_level_0__"
 FOOTERS_AT_ONCE = 16  # reading them is mostly waiting
 
 
@@ -42,39 +46,54 @@ def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> Ta
         dataset = ds.dataset(list(map(str, files)), partitioning="hive", partition_base_dir=folder)
         fragments = list(dataset.get_fragments())
         schemas = run_tasks(lambda fragment: fragment.physical_schema, fragments, FOOTERS_AT_ONCE)
-        for file, schema in zip(files, schemas, strict=True):
-            if odd := sorted(({*schema.names} ^ {*schemas[0].names}) - {PANDAS_INDEX}):
-                raise ValueError(
-                    f"only one of {files[0]} and {file} has {column_listing(odd)}; make them alike"
-                )
+        ranges = [
+            named_ranges((schema.metadata or {}).get(b"pandas"), fragment.metadata.num_rows)
+            for fragment, schema in zip(fragments, schemas, strict=True)
+        ]
+        _check_alike(files, [{*schema.names, *more} for schema, more in zip(schemas, ranges, strict=True)])
         schema = pa.unify_schemas([dataset.schema, *schemas], promote_options="permissive")
-        runs = [(fragment, run) for fragment in fragments for run in _runs(fragment)]
-    sizes = [sum(group.num_rows for group in run) for _, run in runs]
+        head = _as_frame(schema.empty_table())
+        names = [*schema.names, *ranges[0]]
+        dropped = {find_column(name, names) for name in [*without, *row_number_columns(path, head)]}
+        schema = pa.schema([column for column in schema if column.name not in dropped])
+        ordered = ordered_columns(schema, head)
+        tops = run_tasks(
+            lambda file: file.head(1, columns=ordered), fragments * bool(ordered), FOOTERS_AT_ONCE
+        )
+        orders = {name: level_order(path, name, tops) for name in ordered}
+    shared, partitions, sizes = graph.share((schema, orders)), [], []
+    for fragment, indexes in zip(fragments, ranges, strict=True):
+        start = 0
+        for run in _runs(fragment):
+            sizes.append(sum(group.num_rows for group in run))
+            rows, start = slice(start, start + sizes[-1]), start + sizes[-1]
+            own = {name: values[rows] for name, values in indexes.items() if name not in dropped}
+            groups = fragment.subset(row_group_ids=[group.id for group in run])
+            partitions.append(graph.add(read_row_groups, groups, shared, own))
     if not sum(sizes):
         raise ValueError(f"{path} has no rows; export the table again with its data")
-    if PANDAS_INDEX in schema.names and pa.types.is_integer(schema.field(PANDAS_INDEX).type):
-        announce(f"{path}: pandas' unnamed index holds row numbers, and is left out")
-        without = [*without, PANDAS_INDEX]
-    dropped = {find_column(name, schema.names) for name in without}
-    schema = pa.schema([column for column in schema if column.name not in dropped])
-    shared = graph.share(schema)
-    partitions = [
-        graph.add(read_row_groups, fragment.subset(row_group_ids=[group.id for group in run]), shared)
-        for fragment, run in runs
-    ]
-    return Table(path, _as_frame(schema.empty_table()), partitions, sizes)
+    no_rows = {name: range(0) for name in ranges[0] if name not in dropped}
+    return Table(path, restored(path, _as_frame(schema.empty_table()), orders, no_rows), partitions, sizes)
 
 
-def read_row_groups(fragment: Any, schema: Any) -> pl.DataFrame:
+def _check_alike(files: Sequence[Path], columns: Sequence[set[str]]) -> None:
+    for file, names in zip(files, columns, strict=True):
+        if odd := sorted(name for name in names ^ columns[0] if not UNNAMED_INDEX.fullmatch(name)):
+            raise ValueError(f"only one of {files[0]} and {file} has {column_listing(odd)}; make them alike")
+
+
+def read_row_groups(
+    fragment: Any, types: tuple[Any, dict[str, list[str]]], ranges: dict[str, range]
+) -> pl.DataFrame:
     """By Arrow, because it can keep to the task's one thread."""
+    schema, orders = types
     with _reading(fragment.path):
-        return _as_frame(fragment.to_table(schema=schema, use_threads=False))
+        frame = _as_frame(fragment.to_table(schema=schema, use_threads=False))
+    return restored(fragment.path, frame, orders, ranges)
 
 
 def _as_frame(table: Any) -> pl.DataFrame:
-    """With the types that the file has when it is read on one machine."""
-    frame = cast(pl.DataFrame, pl.from_arrow(table))
-    return pl.DataFrame({column.name: nan_as_gap(unnamed(column)) for column in frame})
+    return cast(pl.DataFrame, pl.from_arrow(table))
 
 
 def _data_files(folder: Path) -> Iterator[Path]:

@@ -5,22 +5,40 @@ from pathlib import Path
 
 import polars as pl
 
-from nearkin.files.cells import Cells, unnamed
-from nearkin.files.gaps import nan_as_gap
+from nearkin.files.cells import Cells
 from nearkin.files.limits import check_width
-from nearkin.notices import announce
+from nearkin.files.parquet_types import (
+    level_order,
+    named_ranges,
+    ordered_columns,
+    restored,
+    row_number_columns,
+)
 
 
 def read_parquet(source: str, content: Path | bytes) -> Cells:
     """Types are taken as declared."""
     try:
         frame = pl.read_parquet(content, glob=False, hive_partitioning=False)
+        pandas_notes = pl.read_parquet_metadata(_opened(content)).get("pandas")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"{source} cannot be read as Parquet ({error}); export it again") from None
-    if frame.schema.get("__index_level_0__", pl.String).is_integer():
-        announce(f"{source}: pandas' unnamed index holds row numbers, and is left out")
-        frame = frame.drop("__index_level_0__")
-    return _typed_cells(source, frame)
+    check_width(source, frame.width)
+    frame = frame.drop(row_number_columns(source, frame))
+    orders = _orders(source, content, frame) if pl.Categorical in frame.dtypes else {}
+    return _typed_cells(source, restored(source, frame, orders, named_ranges(pandas_notes, frame.height)))
+
+
+def _opened(content: Path | bytes) -> Path | io.BytesIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content
+
+
+def _orders(source: str, content: Path | bytes, frame: pl.DataFrame) -> dict[str, list[str]]:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(_opened(content)) as file:
+        names = ordered_columns(file.schema_arrow, frame)
+        return {name: level_order(source, name, [file.read([name])]) for name in names}
 
 
 def read_npy(source: str, content: Path | bytes) -> Cells:
@@ -51,12 +69,11 @@ def read_npy(source: str, content: Path | bytes) -> Cells:
         portable = {"S": "U", "M": "M8[us]"}.get(values.dtype.kind, values.dtype.newbyteorder("="))
         is_odd_float = values.dtype.kind == "f" and values.dtype.itemsize not in (4, 8)
         columns[name] = values.astype("f8" if is_odd_float else portable, copy=bool(array.dtype.names))
-    return _typed_cells(source, pl.DataFrame(columns))
+    check_width(source, len(columns))
+    return _typed_cells(source, restored(source, pl.DataFrame(columns), {}, {}))
 
 
 def _typed_cells(source: str, frame: pl.DataFrame) -> Cells:
-    check_width(source, frame.width)
     if frame.is_empty():
         raise ValueError(f"{source} has no rows; export the table again with its data")
-    columns = {column.name: nan_as_gap(unnamed(column)) for column in frame}
-    return Cells(source, pl.DataFrame(columns), has_types=True)
+    return Cells(source, frame, has_types=True)

@@ -170,7 +170,9 @@ def assemble(
             name = f"column{j + 1}"
             while name in names:
                 name += "_"
-            announce(f'{source}, line {header.line}: column {j + 1} has no name, so it is called "{name}"')
+            announce(
+                f'{source}, line {header.line}: column {j + 1} has no name; it is kept as data, in "{name}"'
+            )
         kept[name] = column
     return Cells(source, pl.DataFrame(kept), lines, separator)
 
@@ -212,4 +214,5 @@ def _is_row_numbers(column: pl.Series) -> bool:
     numbers = column.str.strip_chars(SPACE).cast(pl.UInt32, strict=False)
     if numbers.null_count() or column.str.contains(r"^0\d").any():
         return False
-    return numbers[0] == 0 or numbers.n_unique() == len(numbers)  # joined frames repeat theirs
+    # Joined frames repeat theirs, and so do resampled ones, of whose rows about 63% differ.
+    return numbers[0] == 0 or numbers.n_unique() >= (len(numbers) / 2 if len(numbers) >= 20 else len(numbers))

@@ -44,11 +44,11 @@ def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_ro
 
 
 def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | None, Any]]:
-    is_first = True
+    count, is_array, value = 0, False, None
     for line, content in enumerate(text, 1):
         if line <= skip_rows or not content.strip():
             continue
-        is_array, is_first = is_first and content.lstrip().startswith("["), False
+        is_array, count = not count and content.lstrip().startswith("["), count + 1
         try:
             value = _DECODER.decode(content + text.read() if is_array else content.rstrip())
         except json.JSONDecodeError as error:
@@ -59,6 +59,17 @@ def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | 
         except RecursionError:
             raise ValueError(f"{source}, line {line}: nested too deeply; {_SHAPE}") from None
         yield from ((None, record) for record in value) if is_array else [(line, value)]
+    if count == 1 and isinstance(value, tuple) and _holds_a_table([cell for _, cell in value]):
+        raise ValueError(
+            f"{source} is one object that seems to hold a whole table; {_SHAPE}, as pandas does with "
+            'orient="records". If it is a single row, put it in [ ]'
+        )
+
+
+def _holds_a_table(cells: list[Any]) -> bool:
+    """Whether an object's values are whole columns, or include a list of rows."""
+    has_rows = any(isinstance(cell, list) and cell and isinstance(cell[0], tuple) for cell in cells)
+    return has_rows or (bool(cells) and all(isinstance(cell, list | tuple) for cell in cells))
 
 
 def _flatten(

@@ -86,6 +86,9 @@ def _settle(
     if len(choices) != 1:
         same_column = _choices([expected[name]] if name in expected else [], field)
         choices = same_column or choices or _choices(expected.values(), field)
+        mark = "." if "." in text else ","
+        if field == "decimal" and name in expected and _is_beyond(reading, mark, expected[name].largest):
+            choices = {mark}
     notice = None
     if field == "decimal" and cells.separator != ";":
         # A point is the everyday decimal mark here, so any bolder reading is announced.
@@ -99,6 +102,13 @@ def _settle(
     if settled[field] != reading.assumed:
         reading = read_column(name, column, replace(given, **settled), reading.format)
     return replace(reading, format=replace(reading.format, **settled), notice=notice or reading.notice)
+
+
+def _is_beyond(reading: Reading, mark: str, largest: float | None) -> bool:
+    """Whether a doubtful cell, read with a thousands mark, would be ten times the reference's largest."""
+    assert reading.doubt is not None
+    value = abs(reading.values[reading.doubt]) * (1000 if reading.assumed == mark else 1)
+    return bool(largest) and value > 10 * (largest or 0)
 
 
 def _choices(formats: Collection[ColumnFormat], field: str) -> set[Any]:
