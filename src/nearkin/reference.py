@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nearkin.catalogue.measure import Trait
+from nearkin.catalogue.registry import measures
 from nearkin.engine.formula import Floats, Integers
 from nearkin.engine.goals import TOO_MANY_MATCHES, Best, Within
 from nearkin.engine.memory import require_memory
@@ -93,7 +95,8 @@ class Reference:
         """`is_kept` says that the caller will hold all the blocks, so they must fit together."""
         if isinstance(radius, bool) or not isinstance(radius, Real) or math.isnan(radius):
             raise ValueError(f"radius={radius!r}, but radius must be a number")
-        if radius < 0 and getattr(self.comparer.measure, "name", "") != "inner_product":
+        measure = self.comparer.measure
+        if radius < 0 and measure and measure in measures() and not measure.has(Trait.NEGATES):
             raise ValueError(f"radius={radius!r}, but no distance is negative")
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
         count, size = queries.rows.size, self.rows.size

@@ -296,7 +296,7 @@ class Index:
         rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
         part._reference = Reference(self._reference.comparer, rows, overlap)
         if selection is not None and self._ids is not None:
-            part._ids = self._ids[selection]
+            part._ids = self._ids[self._positions(selection)]
         return part
 
     def _positions(self, selection: Any) -> Integers:

@@ -197,3 +197,19 @@ def test_a_description_keeps_the_digits_that_tell_clusters_apart():
     text = nk.cluster({"date": [2004.0, 2004.05, 2004.1, 2004.35, 2004.4, 2004.45]}, 2).describe()
     assert "at most 2004.1 " in text
     assert "at least 2004.35 " in text
+
+
+@pytest.mark.parametrize("w", [{"year": 0}, [1, 1, 1, 1, 0]])
+def test_a_weight_of_zero_keeps_the_shuffled_baseline(w):
+    numbers = nk.load_penguins().drop_nulls().drop("species", "island", "sex")
+    without = nk.cluster(numbers.drop("year"), metric="euclidean", max_k=3).choice.shuffled
+    assert np.isfinite(without).all()
+    np.testing.assert_allclose(nk.cluster(numbers, metric="euclidean", max_k=3, w=w).choice.shuffled, without)
+
+
+def test_ward_takes_minkowski_only_where_it_is_euclidean():
+    rows = np.random.default_rng(0).random((30, 3))
+    found = nk.cluster(rows, 3, method="ward", metric="minkowski", p=2)
+    np.testing.assert_allclose(found.linkage, hierarchy.linkage(rows, "ward"))
+    with pytest.raises(ValueError, match="needs Euclidean"):
+        nk.cluster(rows, 3, method="ward", metric="minkowski", p=3)

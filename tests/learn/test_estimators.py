@@ -136,3 +136,30 @@ def test_kmedoids_is_cluster_as_an_estimator(penguins):
     np.testing.assert_array_equal(model.transform(penguins).argmin(axis=1), found.labels)
     assert model.inertia_ == pytest.approx(found.cost) == -model.score(penguins)
     assert model.cluster_centers_.equals(penguins[found.medoids])
+
+
+@pytest.mark.parametrize("metric", ["inner_product", "russellrao"])
+def test_the_graph_holds_a_rows_real_distance_from_itself(metric):
+    rows = np.random.default_rng(0).normal(size=(40, 9))
+    rows = rows > 0 if metric == "russellrao" else rows
+    graph = nk.KNeighborsTransformer(3, metric=metric).fit_transform(rows)
+    distances, indices = graph.data.reshape(40, 4), graph.indices.reshape(40, 4)
+    assert (np.diff(distances) >= 0).all()
+    np.testing.assert_allclose(distances, np.take_along_axis(nk.cdist(rows, rows, metric), indices, axis=1))
+
+
+@pytest.mark.parametrize("step", [nk.Scaler(), nk.Discretizer(), nk.BinaryEncoder()])
+def test_a_pipeline_takes_one_record(step):
+    birds = nk.load_penguins().drop_nulls()
+    features = birds.drop("species")
+    pipeline = make_pipeline(step, nk.KNeighborsClassifier()).fit(features, birds["species"])
+    assert pipeline.predict(features.row(0, named=True)).tolist() == ["Adelie"]
+
+
+def test_packed_bits_have_a_feature_count():
+    assert nk.KNeighborsRegressor(1).fit(nk.Bits(np.eye(2, dtype=np.uint8)), [1, 2]).n_features_in_ == 16
+
+
+def test_precomputed_is_refused_by_name():
+    with pytest.raises(ValueError, match="'precomputed' does not apply"):
+        nk.KNeighborsRegressor(1, metric="precomputed").fit(np.eye(2), [1, 2])

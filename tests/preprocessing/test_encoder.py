@@ -120,3 +120,21 @@ def test_a_result_too_large_is_refused_with_the_way_out(monkeypatch):
 def test_clashing_names_are_refused():
     with pytest.raises(ValueError, match='more than one column "pet_cat"'):
         nk.BinaryEncoder().fit_transform({"pet": ["cat", "dog"], "pet_cat": [2.5, 1.5]})
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_an_empty_bin_is_a_step_of_the_thermometer(as_table):
+    def given(*ages):
+        return pd.DataFrame({"age": ages}) if as_table else np.array(ages)[:, None]
+
+    steps = make_pipeline(nk.Discretizer(edges=[18, 40, 65]), nk.BinaryEncoder("thermometer"))
+    found = steps.fit(given(10.0, 20.0, 70.0)).transform(given(20.0, 50.0, 70.0))
+    assert_array_equal(found, [[1, 0, 0], [1, 1, 0], [1, 1, 1]])
+
+
+def test_declared_bins_all_get_bits():
+    encoder = nk.BinaryEncoder(schema={"age": nk.Ordinal(range(4))})
+    steps = make_pipeline(nk.Discretizer(edges=[18, 40, 65]), encoder).fit(
+        pd.DataFrame({"age": [10.0, 20.0]})
+    )
+    assert_array_equal(steps.transform(pd.DataFrame({"age": [70.0]})), [[0, 0, 0, 1]])

@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import nearkin as nk
 from nearkin import reference
@@ -127,3 +128,23 @@ def test_a_pandas_row_keeps_its_id():
     table = pd.DataFrame({"id": [f"p{number}" for number in range(40)], "size": np.arange(40.0) ** 2})
     found = nk.Index(table).neighbor_table(table.iloc[7], k=2)
     assert (found["query_id"].tolist(), found["neighbor_id"].tolist()) == (["p7", "p7"], ["p7", "p6"])
+
+
+@pytest.mark.parametrize("metric", [nk.Measure("negated", term=lambda x, y: -x * y), lambda u, v: -u @ v])
+def test_your_own_distances_may_be_negative(metric):
+    assert nk.within([[1.0]], [[1.0], [5.0]], radius=-3, metric=metric).toarray().tolist() == [[0, -5]]
+
+
+@pytest.mark.filterwarnings("ignore::nearkin.Notice")
+@pytest.mark.parametrize("selection", [5, (5, 6, 7), slice(5, 8)])
+def test_a_subset_keeps_its_ids(selection):
+    table = pd.DataFrame({"id": [f"row {k}" for k in range(12)], "x": np.arange(12) ** 2})
+    found = nk.Index(table).subset(selection).neighbor_table({"x": 0}, k=1)
+    assert list(found["neighbor_id"]) == ["row 5"]
+
+
+def test_the_advice_for_one_sparse_row_works():
+    rows = csr_array(np.eye(3))
+    with pytest.raises(ValueError, match=r"row\.reshape\(1, -1\)"):
+        nk.Index(rows).nearest(rows[1], k=1)
+    assert nk.Index(rows).nearest(rows[1].reshape(1, -1), k=1).indices.tolist() == [[1]]

@@ -69,6 +69,10 @@ def measure(name: str) -> Measure:
 @functools.lru_cache(256)
 def _named(name: str) -> Measure:
     key = _plain(name.lower().removeprefix("test_"))  # SciPy's name for its slow twin of a measure
+    if key == "precomputed":
+        raise ValueError(
+            "metric 'precomputed' does not apply to this call; pass the rows, and name a measure"
+        )
     if key == "sokalmichener" and not name.removeprefix("test_").isalpha():
         problem, close = "is ambiguous", ["sokalmichener", "simplematching"]
     elif key in _BY_NAME:

@@ -51,7 +51,7 @@ def _is_records(obj: object) -> bool:
     return isinstance(obj, list | tuple) and len(obj) > 0 and isinstance(obj[0], Mapping)
 
 
-def _is_scalar(cell: object) -> bool:
+def is_scalar(cell: object) -> bool:
     return isinstance(cell, str | bytes) or not hasattr(cell, "__len__")
 
 
@@ -150,9 +150,9 @@ def _is_one_wide_block(frame: Any) -> bool:
 
 
 def _read_dict(table: Mapping[Hashable, Any], label: str) -> Columns:
-    if all(map(_is_scalar, table.values())):
+    if all(map(is_scalar, table.values())):
         return Columns({name: [cell] for name, cell in table.items()}, 1)
-    lengths = {"a single value" if _is_scalar(cells) else len(cells): name for name, cells in table.items()}
+    lengths = {"a single value" if is_scalar(cells) else len(cells): name for name, cells in table.items()}
     if len(lengths) > 1:
         found = ", ".join(f"{quote(name)} has {length}" for length, name in lengths.items())
         raise ValueError(f"the columns of {label} differ in length: {found}")

@@ -30,6 +30,8 @@ def is_sparse(values: object) -> bool:
 def as_matrix(given: Any, label: str) -> Any:
     """A 2-D array of any dtype, Bits, or a CSR array without duplicates."""
     if type(given) is not np.ndarray and not isinstance(given, Bits) and not is_sparse(given):
+        if isinstance(given, list | tuple) and given and is_sparse(given[0]):
+            raise ValueError(f"{label} is a list of sparse rows; join them with scipy.sparse.vstack")
         try:
             given = given if is_on_disk(given) else _as_array(given)
         except ValueError:
@@ -38,7 +40,8 @@ def as_matrix(given: Any, label: str) -> Any:
                 f"the rows of {label} differ in length: {lengths[0]} and {lengths[-1]}"
             ) from None
     if len(given.shape) != 2:
-        hint = "for two vectors use nearkin.distance(u, v), and for a single row pass [row]"
+        one_row = "row.reshape(1, -1)" if is_sparse(given) else "[row]"
+        hint = f"for two vectors use nearkin.distance(u, v), and for a single row pass {one_row}"
         found = f"is {len(given.shape)}-D" if given.shape else "is not an array or a table"
         raise ValueError(f"{label} {found}, but must be 2-D with one record per row; {hint}")
     if not given.shape[1]:

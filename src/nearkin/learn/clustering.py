@@ -91,7 +91,8 @@ def cluster(
     index = Index(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
     if not len(index):
         raise ValueError("the table has no rows to cluster")
-    if method == "ward" and index.metric not in EUCLIDEAN_METRICS:
+    is_euclidean = index.metric in EUCLIDEAN_METRICS or (index.metric, params.get("p", 2)) == ("minkowski", 2)
+    if method == "ward" and not is_euclidean:
         raise ValueError(
             f"Ward's method needs Euclidean distances, not {index.metric}; use the "
             'method "average" or "medoids", or the metric "euclidean" or "seuclidean" on numeric columns'
@@ -103,7 +104,7 @@ def cluster(
         )
 
     def baseline(rows: NDArray[np.intp]) -> Grouping:
-        kinds = index.schema and {name: kind for name, kind in index.schema.items() if kind.weight}
+        kinds = index.schema and dict(index.schema)
         options = {"schema": kinds, "min_overlap": min_overlap, "n_jobs": n_jobs, **params}
         # Shuffled gaps make a few pairs with no distance, which say nothing either way.
         middle = np.median(grouping.everyone.subset(rows[:: len(rows) // 100 + 1]).matrix())

@@ -47,6 +47,9 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
                 if all(isinstance(name, str) for name in names):
                     self.feature_names_in_ = np.array(names, object)
             return X
+        if isinstance(X, Bits) and reset:
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = X.shape[1]
         if isinstance(X, Bits) or (not reset and self.schema_ is not None and not self._reads_columns()):
             return X
         if self._reads_columns() and isinstance(X, list | tuple):

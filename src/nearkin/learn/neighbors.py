@@ -273,8 +273,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         rows = np.arange(self.n_samples_fit_)[:, None]
         if not (others := self.n_neighbors - (self.mode != "distance")):
             return self._graph(Neighbors(np.zeros(rows.shape), rows), self.mode)
-        distances, indices = neighbors = self.kneighbors(None, others)
-        require_neighbors(neighbors)
-        return self._graph(
-            Neighbors(np.pad(distances, ((0, 0), (1, 0))), np.hstack([rows, indices])), self.mode
-        )
+        require_neighbors(neighbors := self.kneighbors(None, others))
+        # Under a few measures, such as inner_product, a row is not at 0 from itself, nor nearest to it.
+        own = np.nan_to_num(self.index_.paired(self.index_.rows(slice(None)), rows[:, 0]), posinf=np.inf)
+        distances = np.column_stack([own.astype(neighbors.distances.dtype), neighbors.distances])
+        indices = np.hstack([rows, neighbors.indices])
+        if (own > distances[:, 1]).any():
+            order = np.argsort(distances, axis=1, kind="stable")
+            distances, indices = (np.take_along_axis(each, order, axis=1) for each in (distances, indices))
+        return self._graph(Neighbors(distances, indices), self.mode)

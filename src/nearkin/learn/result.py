@@ -76,7 +76,7 @@ class Clustering:
 
     @cached_property
     def medoids(self) -> Integers:
-        """For each cluster, the row with the least total distance to its other rows."""
+        """For each cluster, the row with the least total distance to the others, or if sampled, nearly so."""
         if self._groups.medoids is not None:
             return self._groups.medoids
         labels, rng = self.labels[self._members], np.random.default_rng(self._seed)

@@ -74,8 +74,11 @@ def shuffled(X: Any, index: Index, rows: Integers, rng: np.random.Generator) -> 
     """Some rows of what `index` was built from, with each column in an order of its own."""
     if index.schema is not None:
         columns = read_columns(X)
-        used = [name for name, kind in index.schema.items() if kind.weight]
-        return {name: columns[name].take(rng.permutation(rows)).to_numpy() for name in used}
+        # Unused columns keep their places, since weights may name or count them.
+        return {
+            name: columns[name].take(rng.permutation(rows)).to_numpy() if kind.weight else np.zeros(len(rows))
+            for name, kind in index.schema.items()
+        }
     sample = as_matrix(X, "X")[rows]
     if not is_sparse(sample):
         return rng.permuted(as_dense(sample), axis=0)

@@ -150,6 +150,13 @@ class BinaryEncoder(Transformer):
         self._levels, self._codes, numbers = [], [], []
         for name in self.columns_:
             levels, codes = Levels.learn(name, source.cells[name], examined.get(name))
+            if (
+                self.code == "thermometer"
+                and name not in declared
+                and (bins := _with_empty_bins(levels.names))
+            ):
+                column = source.cells[name]
+                levels, codes = Levels.learn(name, column, examine_column(name, column, Ordinal(bins)))
             code = Presence if levels.is_presence else CODES[self.code]
             is_declared_nominal = isinstance(declared.get(name), Nominal) and len(levels.names) > 2
             if code is Thermometer and (is_declared_nominal or not levels.are_ordered):
@@ -267,6 +274,14 @@ def _suits(found: Examined) -> bool:
     if found.reason == DECLARED or extent is None or isinstance(found.kind, Nominal | Ignore):
         return isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric)
     return _is_discrete(found) and extent.low == 0 and extent.high < SMALL_CODES
+
+
+def _with_empty_bins(levels: list[Any]) -> list[Any] | None:
+    """All the bin numbers up to the highest, if some are absent: an empty bin is still a step."""
+    are_bins = all(type(level) in (int, float) and level in range(SMALL_CODES) for level in levels)
+    if not (levels and are_bins and levels[0] == 0 and max(levels) >= len(levels)):
+        return None
+    return [type(levels[0])(number) for number in range(int(max(levels)) + 1)]
 
 
 def _is_discrete(found: Examined) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from nearkin.columns.column import Column
-from nearkin.columns.frames import Columns, frame_like, is_table, library_of, read_columns
+from nearkin.columns.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
 from nearkin.columns.parsing import as_quantities
 
 # New columns: a matrix of floats with NaN for a gap, or arrays of any type with None for a gap in objects.
@@ -89,7 +89,9 @@ class Source:
     def _untouched(self, name: Hashable) -> Any:
         if not self.is_named and not isinstance(self.data, np.ma.MaskedArray):
             return self.data[:, name]
-        return self.data[name] if isinstance(self.data, Mapping) else self.cells[name].to_numpy()
+        if isinstance(self.data, Mapping):
+            return [self.data[name]] if is_scalar(self.data[name]) else self.data[name]
+        return self.cells[name].to_numpy()
 
     def _frame(self, names: list[Hashable], new: NewColumns) -> Any:
         library = sys.modules[str(self.library)]
