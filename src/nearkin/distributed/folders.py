@@ -20,6 +20,7 @@ from nearkin.engine.formula import Floats
 from nearkin.files.write import write_matrix
 
 LEAST_PAIR_BYTES = 8
+REMOVAL_TRIES = 10  # a task that is still running can add a file while its folder is being removed
 _OUR_FILE = re.compile(r"neighbors-\d+\.parquet|rows-\d+-columns-\d+\.npy")
 
 
@@ -111,5 +112,5 @@ def _atomic_folder(path: PathLike, size: int | None) -> Iterator[Path]:
     finally:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
-        for leftover in (partial, earlier):
+        for leftover in (*[partial] * REMOVAL_TRIES, earlier):
             shutil.rmtree(leftover, ignore_errors=True)
