@@ -61,3 +61,24 @@ def test_ctrl_c_stops_a_call(outcomes, name):
     assert outcomes[name]["seconds per thread"] < 1
     assert outcomes[name]["seconds afterwards"] < 0.04, "a thread went on working"
     assert outcomes[name]["next answer"] == [1, 0, 1]
+
+
+def test_ctrl_c_while_compiling_leaves_llvm_free_for_other_threads(python):
+    script = """
+        import signal, threading
+        import nearkin as nk
+        from llvmlite.binding import ffi
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        nk.cdist([[0]], [[3]], "cityblock")
+        unsent = [signal.SIGINT]
+        ffi.register_lock_callback(lambda: unsent and signal.raise_signal(unsent.pop()), lambda: None)
+        try:
+            nk.cdist([[0]], [[3]], "canberra")
+        except KeyboardInterrupt:
+            print("interrupted")
+        other = threading.Thread(target=lambda: print(nk.cdist([[0]], [[3]], "chebyshev")), daemon=True)
+        other.start()
+        other.join(20)
+    """
+    assert python(script).split() == ["interrupted", "[[3.]]"]

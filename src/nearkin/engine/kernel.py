@@ -15,6 +15,7 @@ from llvmlite import binding, ir
 from nearkin.engine import target as targets
 from nearkin.engine.codegen.routine import Routine
 from nearkin.engine.codegen.values import ADDRESS, I8, I64, TYPES, Array, Pointer, Value
+from nearkin.engine.threads import interrupts_deferred
 
 KERNELS_KEPT = 128
 
@@ -92,7 +93,8 @@ def kernel(design: Callable[..., Blueprint], *settings: Hashable) -> Kernel:
 def _compile(
     design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: targets.Target
 ) -> Kernel:
-    return Kernel(design(*settings), target)
+    with interrupts_deferred():
+        return Kernel(design(*settings), target)
 
 
 # Held across a fork, so that no child inherits LLVM in the middle of another thread's work.

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from nearkin.engine.threads import interrupts_deferred
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -35,6 +37,7 @@ class Target:
 
 
 @functools.cache
+@interrupts_deferred()
 def host() -> Target:
     from llvmlite import binding
 

@@ -7,8 +7,10 @@ import functools
 import math
 import os
 import queue
+import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -86,6 +88,23 @@ def stop_if_cancelled() -> None:
     job = getattr(_current, "job", None)
     if job is not None and job.error is not None:
         raise job.error
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """For brief calls into llvmlite, whose lock stays taken if Ctrl-C arrives as it enters or leaves."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    frames = []
+    signal.signal(signal.SIGINT, lambda _, frame: frames.append(frame))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if frames:
+            handler(signal.SIGINT, frames[0])
 
 
 _current = threading.local()
