@@ -15,7 +15,7 @@ import typer
 
 from nearkin.columns.kinds import Asymmetric, Binary, Ignore, Inferred, Kind, Nominal, Ordinal, parse_kind
 from nearkin.columns.schema import Schema, declared_schema
-from nearkin.columns.wording import quote, suggestion
+from nearkin.columns.wording import declare, quote, suggestion
 
 if TYPE_CHECKING:
     import polars as pl
@@ -181,8 +181,7 @@ class Reading:
             column = require_column("--weight", name, frame)
             if isinstance(kinds.get(column), Ignore):
                 raise ValueError(
-                    f"--weight {name}: that column is ignored; to compare it, give its kind, as in "
-                    f"--kind {name}=nominal"
+                    f"--weight {name}: that column is ignored; to compare it, {declare(name, 'nominal')}"
                 )
             try:
                 kinds[column] = kinds.get(column, Inferred()).weighted(float(text))

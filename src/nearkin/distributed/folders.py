@@ -112,5 +112,6 @@ def _atomic_folder(path: PathLike, size: int | None) -> Iterator[Path]:
     finally:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
-        for leftover in (*[partial] * REMOVAL_TRIES, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(earlier, ignore_errors=True)
+        for _ in range(REMOVAL_TRIES):
+            shutil.rmtree(partial, ignore_errors=True)

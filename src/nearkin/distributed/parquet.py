@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import polars as pl
 import pyarrow as pa
@@ -56,24 +56,41 @@ def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> Ta
         names = [*schema.names, *ranges[0]]
         dropped = {find_column(name, names) for name in [*without, *row_number_columns(path, head)]}
         schema = pa.schema([column for column in schema if column.name not in dropped])
-        ordered = ordered_columns(schema, head)
-        tops = run_tasks(
-            lambda file: file.head(1, columns=ordered), fragments * bool(ordered), FOOTERS_AT_ONCE
-        )
-        orders = {name: level_order(path, name, tops) for name in ordered}
-    shared, partitions, sizes = graph.share((schema, orders)), [], []
-    for fragment, indexes in zip(fragments, ranges, strict=True):
-        start = 0
-        for run in _runs(fragment):
-            sizes.append(sum(group.num_rows for group in run))
-            rows, start = slice(start, start + sizes[-1]), start + sizes[-1]
-            own = {name: values[rows] for name, values in indexes.items() if name not in dropped}
-            groups = fragment.subset(row_group_ids=[group.id for group in run])
-            partitions.append(graph.add(read_row_groups, groups, shared, own))
+        ranges = [{name: own[name] for name in own if name not in dropped} for own in ranges]
+        orders = _orders(path, fragments, ordered_columns(schema, head))
+        pieces = [piece for pair in zip(fragments, ranges, strict=True) for piece in _pieces(*pair)]
+    sizes = [piece.size for piece in pieces]
     if not sum(sizes):
         raise ValueError(f"{path} has no rows; export the table again with its data")
-    no_rows = {name: range(0) for name in ranges[0] if name not in dropped}
-    return Table(path, restored(path, _as_frame(schema.empty_table()), orders, no_rows), partitions, sizes)
+    shared = graph.share((schema, orders))
+    partitions = [graph.add(read_row_groups, piece.fragment, shared, piece.ranges) for piece in pieces]
+    head = restored(path, _as_frame(schema.empty_table()), orders, dict.fromkeys(ranges[0], range(0)))
+    return Table(path, head, partitions, sizes)
+
+
+def _orders(path: str, fragments: Sequence[Any], names: list[str]) -> dict[str, list[str]]:
+    """A file's first row brings all of its levels."""
+    if not names:
+        return {}
+    tops = run_tasks(lambda fragment: fragment.head(1, columns=names), fragments, FOOTERS_AT_ONCE)
+    return {name: level_order(path, name, tops) for name in names}
+
+
+class _Piece(NamedTuple):
+    """Some row groups of a file, with their part of its evenly spaced index."""
+
+    fragment: Any
+    size: int
+    ranges: dict[str, range]
+
+
+def _pieces(fragment: Any, ranges: dict[str, range]) -> Iterator[_Piece]:
+    start = 0
+    for run in _runs(fragment):
+        stop = start + sum(group.num_rows for group in run)
+        own = {name: values[start:stop] for name, values in ranges.items()}
+        yield _Piece(fragment.subset(row_group_ids=[group.id for group in run]), stop - start, own)
+        start = stop
 
 
 def _check_alike(files: Sequence[Path], columns: Sequence[set[str]]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from nearkin.files.cells import Cells
+from nearkin.files.gaps import nan_as_gap
 from nearkin.files.limits import check_width
 from nearkin.files.parquet_types import (
     level_order,
@@ -23,7 +24,6 @@ def read_parquet(source: str, content: Path | bytes) -> Cells:
         pandas_notes = pl.read_parquet_metadata(_opened(content)).get("pandas")
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"{source} cannot be read as Parquet ({error}); export it again") from None
-    check_width(source, frame.width)
     frame = frame.drop(row_number_columns(source, frame))
     orders = _orders(source, content, frame) if pl.Categorical in frame.dtypes else {}
     return _typed_cells(source, restored(source, frame, orders, named_ranges(pandas_notes, frame.height)))
@@ -69,11 +69,12 @@ def read_npy(source: str, content: Path | bytes) -> Cells:
         portable = {"S": "U", "M": "M8[us]"}.get(values.dtype.kind, values.dtype.newbyteorder("="))
         is_odd_float = values.dtype.kind == "f" and values.dtype.itemsize not in (4, 8)
         columns[name] = values.astype("f8" if is_odd_float else portable, copy=bool(array.dtype.names))
-    check_width(source, len(columns))
-    return _typed_cells(source, restored(source, pl.DataFrame(columns), {}, {}))
+    series = {name: nan_as_gap(pl.Series(values)) for name, values in columns.items()}
+    return _typed_cells(source, pl.DataFrame(series))
 
 
 def _typed_cells(source: str, frame: pl.DataFrame) -> Cells:
+    check_width(source, frame.width)
     if frame.is_empty():
         raise ValueError(f"{source} has no rows; export the table again with its data")
     return Cells(source, frame, has_types=True)

@@ -62,7 +62,7 @@ def read_plain_dates(cells: pl.Series, sample: list[str], given: Conventions) ->
     if not sample or not all(map(_TIMESTAMP.fullmatch, sample)):
         return None
     spec = f"%Y-%m-%d{sample[0][10]}%H:%M:%S{'%.f' * ('.' in ''.join(sample))}{'Z' * sample[0].endswith('Z')}"
-    return Reading(_as_days_if_whole(_parse(cells, spec)), ColumnFormat("dates"))
+    return Reading(as_days_if_whole(_parse(cells, spec)), ColumnFormat("dates"))
 
 
 def read_dates(spellings: pl.Series, given: Conventions) -> Reading:
@@ -87,7 +87,7 @@ def read_dates(spellings: pl.Series, given: Conventions) -> Reading:
     if day_first is None and not by_order[True].is_null().equals(by_order[False].is_null()):
         day_first = by_order[True].count() >= by_order[False].count()
     doubt = (by_order[True] != by_order[False]).index_of(True) if day_first is None else None
-    values = _as_days_if_whole(by_order[day_first is not False])
+    values = as_days_if_whole(by_order[day_first is not False])
     notice = None
     if any("%y" in spec for spec in formats):
         notice = "has two-digit years, which are read as 1970 to 2069"
@@ -115,7 +115,7 @@ def read_times(spellings: pl.Series) -> Reading:
     return Reading(moments.cast(pl.Datetime).dt.time(), ColumnFormat("times"))
 
 
-def _as_days_if_whole(moments: pl.Series) -> pl.Series:
+def as_days_if_whole(moments: pl.Series) -> pl.Series:
     return moments.dt.date() if (moments.dt.truncate("1d") == moments).all() else moments
 
 

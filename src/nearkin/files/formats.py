@@ -17,7 +17,6 @@ class ColumnFormat:
     unit: str = ""  # "%", a currency or a unit of measure
     day_first: bool | None = None
     has_na_code: bool = False  # NA is a value here, such as Namibia
-    largest: float | None = None  # of a reference's numbers, without its sign
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from nearkin.files.cells import quote, unnamed
+from nearkin.files.dates import as_days_if_whole
 from nearkin.files.gaps import nan_as_gap
 from nearkin.notices import announce
 
@@ -85,4 +86,4 @@ def _first_moments(source: str, name: str, periods: pl.Series, frequency: str) -
         ) from None
     starts = pd.PeriodIndex.from_ordinals(periods.fill_null(0).to_numpy(), freq=frequency).to_timestamp()
     moments = pl.Series(starts.to_numpy().astype("M8[us]")).set(periods.is_null(), None)
-    return moments.dt.date() if starts.is_normalized else moments
+    return as_days_if_whole(moments)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
@@ -136,14 +136,10 @@ def _typed(
     cells: Cells, given: Conventions, like: TableFile | None, text_columns: Iterable[str]
 ) -> TableFile:
     expected = {c.name: like.formats.get(c.name) or declared_format(c) for c in like.frame} if like else {}
-    for known in (like.frame[name] for name in cells.frame.columns) if like else ():
-        if known.dtype.is_numeric():
-            largest = cast(float | None, unnamed(known).cast(pl.Float64).abs().max())
-            expected[known.name] = replace(expected[known.name], largest=largest)
     if like and cells.separator not in ("", like.cells.separator):
         # A file with another separator came from another program, whose decimal mark may differ too.
         expected = {name: replace(known, decimal=None) for name, known in expected.items()}
-    readings = type_table(cells, given, expected, set(text_columns))
+    readings = type_table(cells, given, expected, like.frame if like else pl.DataFrame(), set(text_columns))
     columns, formats = {}, {}
     for column in cells.frame:
         name = column.name

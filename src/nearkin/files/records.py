@@ -44,7 +44,7 @@ def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_ro
 
 
 def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | None, Any]]:
-    count, is_array, value = 0, False, None
+    count, value = 0, None
     for line, content in enumerate(text, 1):
         if line <= skip_rows or not content.strip():
             continue

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
 from nearkin.columns.wording import declare, on_command_line, option
 from nearkin.engine.threads import run_tasks
-from nearkin.files.cells import SPACE, Cells, quote
+from nearkin.files.cells import SPACE, Cells, quote, unnamed
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
 from nearkin.files.gaps import SPREADSHEET_ERROR
@@ -26,9 +26,13 @@ _SINGULAR = {
 
 
 def type_table(
-    cells: Cells, given: Conventions, expected: Mapping[str, ColumnFormat], text_columns: Collection[str]
+    cells: Cells,
+    given: Conventions,
+    expected: Mapping[str, ColumnFormat],
+    reference: pl.DataFrame,
+    text_columns: Collection[str],
 ) -> dict[str, Reading]:
-    """Read each column of strings. `expected` are a reference's formats, and `given` the user's choices."""
+    """Read each text column. `expected` are the `reference`'s formats, and `given` the user's choices."""
     names = [name for name, dtype in cells.frame.schema.items() if dtype == pl.String]
     if cells.has_types:
         names = [name for name in names if name in expected]
@@ -47,7 +51,7 @@ def type_table(
     for name, reading in readings.items():
         try:
             if reading.doubt is not None:
-                reading = _settle(cells, name, reading, given, expected, found)
+                reading = _settle(cells, name, reading, given, expected, reference, found)
             reading = _check_misfits(cells, name, reading)
         except ValueError:
             if name not in text_columns:
@@ -75,6 +79,7 @@ def _settle(
     reading: Reading,
     given: Conventions,
     expected: Mapping[str, ColumnFormat],
+    reference: pl.DataFrame,
     found: list[ColumnFormat],
 ) -> Reading:
     """Read a doubtful column as the file's other columns suggest, or else as the reference's do."""
@@ -87,7 +92,7 @@ def _settle(
         same_column = _choices([expected[name]] if name in expected else [], field)
         choices = same_column or choices or _choices(expected.values(), field)
         mark = "." if "." in text else ","
-        if field == "decimal" and name in expected and _is_beyond(reading, mark, expected[name].largest):
+        if field == "decimal" and name in expected and _is_beyond(reading, mark, reference[name]):
             choices = {mark}
     notice = None
     if field == "decimal" and cells.separator != ";":
@@ -104,11 +109,14 @@ def _settle(
     return replace(reading, format=replace(reading.format, **settled), notice=notice or reading.notice)
 
 
-def _is_beyond(reading: Reading, mark: str, largest: float | None) -> bool:
+def _is_beyond(reading: Reading, mark: str, reference: pl.Series) -> bool:
     """Whether a doubtful cell, read with a thousands mark, would be ten times the reference's largest."""
     assert reading.doubt is not None
+    if not reference.dtype.is_numeric():
+        return False
+    largest = cast(float, unnamed(reference).cast(pl.Float64).abs().max() or 0)
     value = abs(reading.values[reading.doubt]) * (1000 if reading.assumed == mark else 1)
-    return bool(largest) and value > 10 * (largest or 0)
+    return bool(0 < 10 * largest < value)
 
 
 def _choices(formats: Collection[ColumnFormat], field: str) -> set[Any]:

@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn's rules for arrays, and tables passed through as they are."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,15 +42,10 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
         if is_table(X) and (reset or self.schema_ is not None or not library_of(X)):
             # A table's columns are matched by name, in any order, by the index.
             if reset:
-                names = list(read_columns(X, "X"))
-                self.__dict__.pop("feature_names_in_", None)
-                self.n_features_in_ = len(names)
-                if all(isinstance(name, str) for name in names):
-                    self.feature_names_in_ = np.array(names, object)
+                self._note_features(list(read_columns(X, "X")))
             return X
         if isinstance(X, Bits) and reset:
-            self.__dict__.pop("feature_names_in_", None)
-            self.n_features_in_ = X.shape[1]
+            self._note_features(range(X.shape[1]))
         if isinstance(X, Bits) or (not reset and self.schema_ is not None and not self._reads_columns()):
             return X
         if self._reads_columns() and isinstance(X, list | tuple):
@@ -62,6 +58,12 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
             dtype=None if self._reads_columns() else "numeric",
             ensure_all_finite=False,  # the index names the cell
         )
+
+    def _note_features(self, names: Sequence[Hashable]) -> None:
+        self.__dict__.pop("feature_names_in_", None)
+        self.n_features_in_ = len(names)
+        if all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
 
     def _build_index(self, X: Any) -> Index:
         index = Index(
