@@ -49,7 +49,9 @@ def by_command(folder):
     np.save(source := folder / "rows.npy", rows := points(40_000))
     line = ["matrix", source, "--metric", "euclidean", "--float32", "-o", folder / "out.npy"]
     app(list(map(str, line)), standalone_mode=False)
-    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 < MEMORY_CAP
+    # Not getrusage, whose peak starts at the size of the parent.
+    peak_kb = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    assert peak_kb * 1024 < MEMORY_CAP
     check_square(rows, np.load(folder / "out.npy", mmap_mode="r"))
 
 
