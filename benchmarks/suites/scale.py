@@ -3,12 +3,14 @@
 The large results need 9 GB free in the temporary folder.
 """
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
@@ -102,7 +104,8 @@ def dask_cases():
         "dashboard_address": "127.0.0.1:0",
         "scheduler_kwargs": {"dashboard": False},
     }
-    with Client(n_workers=2, threads_per_worker=1, **private) as client:
+    # Starting workers sets OMP_NUM_THREADS=1 in this process too, which would slow the later suites.
+    with mock.patch.dict(os.environ), Client(n_workers=2, threads_per_worker=1, **private) as client:
         rows = np.random.default_rng(0).random((100_000, 64))
         yield case(
             "full scan, cityblock, 100,000 x 64", rows, da.from_array(rows, (10_000, -1)), metric="cityblock"
