@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.columns.encoding import TableEncoder
+from nearkin.tables.encoding import TableEncoder
 
 
 def compare(encoder, first, second):

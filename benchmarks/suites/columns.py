@@ -12,7 +12,7 @@ from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder
 from benchmarks.data import mixed_table
 from benchmarks.harness import Case
 from nearkin import Notice
-from nearkin.columns.encoding import TableEncoder
+from nearkin.tables.encoding import TableEncoder
 
 
 def _transformer(table: pd.DataFrame):

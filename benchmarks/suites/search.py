@@ -1,7 +1,5 @@
 """Nearest rows: mixed tables, embeddings, bits and sparse text."""
 
-from unittest import mock
-
 import faiss
 import numpy as np
 from scipy import sparse
@@ -11,14 +9,14 @@ from sklearn.neighbors import NearestNeighbors
 import nearkin as nk
 from benchmarks.data import diamonds, mixed_table, one_hot
 from benchmarks.harness import Case, close, sample_rows
-from nearkin.engine import searcher
+from nearkin.engine.strategies import searcher
 
 same_distances = sample_rows(close)
 
 
 def by_full_scan(call):
     def scanning():
-        with mock.patch.multiple(searcher, TREE_PATIENCE=np.inf, SCREEN_PATIENCE=np.inf):
+        with searcher.forcing("scan"):
             return call()
 
     return scanning

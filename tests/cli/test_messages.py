@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nearkin.columns.wording import counted
+from nearkin.base.wording import counted
 
 
 @pytest.fixture(autouse=True)

@@ -12,12 +12,12 @@ from scipy.spatial.distance import cdist, seuclidean
 
 import nearkin as nk
 from nearkin import distributed
+from nearkin.base.threads import Work, _pool
 from nearkin.catalogue import covariance
 from nearkin.distributed import graph, searching
 from nearkin.distributed.blocks import Block
-from nearkin.engine import tree
-from nearkin.engine.threads import Work, _pool
-from nearkin.plans.choose import learn
+from nearkin.engine.strategies import tree
+from nearkin.fitted.choose import learn
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nearkin as nk
-from nearkin.engine import trace
+from nearkin.formula import trace
 
 SPECIAL = [0, -0.0, 1, -1, 2, 0.5, -0.5, 1.5, 2.5, 1e-310, 1e-42, 1e-20, 88.5, 709.7, -744, -103, 1e30, 1e300]
 UNARY = [

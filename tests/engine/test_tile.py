@@ -8,14 +8,19 @@ import numpy as np
 import pytest
 from llvmlite import binding
 from scipy import sparse
+from scipy.spatial import distance
 
 import nearkin as nk
-from nearkin.engine import kernel, screen, searcher, target, tree
-from nearkin.engine.codegen import dense, descent
-from nearkin.engine.codegen.collectors import Keep
-from nearkin.engine.formula import Formula, Sweep, Tally
+from nearkin.base.threads import Work
+from nearkin.engine.llvm import dense, descent, kernel, target
+from nearkin.engine.llvm.collectors import Keep
+from nearkin.engine.llvm.evaluator import INSTRUCTIONS
 from nearkin.engine.matrix import fill_matrix
-from nearkin.engine.threads import Work
+from nearkin.engine.strategies import screen, searcher
+from nearkin.engine.strategies.strategy import Search
+from nearkin.formula.bounds import Squares
+from nearkin.formula.formula import Formula, Pair, Sweep, Tally
+from nearkin.formula.operations import APPROXIMATED, ARITHMETIC, BITWISE
 
 HOST = target.host()
 TARGETS = {"host": HOST}
@@ -29,6 +34,16 @@ if HOST.has("avx2") and HOST.has("fma"):
 def cpu(request):
     with target.compiling_for(TARGETS[request.param]):
         yield
+
+
+def by_numpy(formula, x, y):
+    """A formula of one sweep, for every pair."""
+    (tally,) = formula.tallies
+    terms = tally.sweeps[0].evaluate(x[:, None], y[None])
+    totals = [
+        fold.reduce(each, axis=-1, dtype=x.dtype) for fold, each in zip(tally.folds, terms, strict=True)
+    ]
+    return formula.finish(Pair(totals, (), (), 1.0))
 
 
 def formula(columns, dtype):
@@ -53,34 +68,53 @@ def test_every_shape(cpu, dtype):
         x, y = rng.random((rows, columns)).astype(dtype), rng.random((others, columns)).astype(dtype)
         rule, out = formula(columns, dtype), np.empty((rows, others), dtype)
         fill_matrix(rule, x, y, out, Work(), is_symmetric=False)
-        np.testing.assert_allclose(out, rule.evaluate(x[:, None], y[None]), rtol=8 * np.finfo(dtype).eps)
+        np.testing.assert_allclose(out, by_numpy(rule, x, y), rtol=8 * np.finfo(dtype).eps)
 
 
-def test_each_driver_and_collector_agrees_with_the_host(cpu, monkeypatch):
-    rng = np.random.default_rng(1)
-    x, penguins = rng.normal(size=(1100, 40)).round(1), nk.load_penguins()
-    monkeypatch.setattr(tree.BoxTree, "relative_cost", lambda *_: 0)
-    monkeypatch.setattr(screen, "is_promising", lambda reference, squares, k, breadth=1: breadth < 8)
+def test_each_driver_and_collector_against_scipy(cpu):
+    x, close = np.random.default_rng(1).normal(size=(160, 40)).round(1), np.testing.assert_allclose
+    close(nk.pdist(x[:90], "minkowski", p=2.7), distance.pdist(x[:90], "minkowski", p=2.7), 1e-13)
+    close(
+        nk.pairwise_distances(x[:70] > 0, metric="dice"),
+        distance.cdist(x[:70] > 0, x[:70] > 0, "dice"),
+        1e-13,
+    )
+    few, many = x[:50].clip(0), x[50:99].clip(0)
+    close(nk.cdist(sparse.csr_array(few), many, "cosine"), distance.cdist(few, many, "cosine"), 1e-13)
+    paired = distance.cdist(x[:77], x[77:154], "correlation").diagonal()
+    close(nk.paired_distances(x[:77], x[77:154], "correlation"), paired, 1e-13)
+    matrix = distance.cdist(x, x)
+    close(nk.within(x, radius=8.051).toarray(), matrix * (matrix <= 8.051), 1e-13)
 
-    def searched(short_cut, metric):
-        with monkeypatch.context() as patch:
-            patch.setattr(searcher, short_cut, 0)
-            return nk.nearest(x[:40] + 0.01, x, metric=metric).distances
 
-    calls = [
-        lambda: nk.pdist(x[:90], "minkowski", p=2.7),
-        lambda: nk.pairwise_distances(x[:70] > 0, metric="dice"),
-        lambda: nk.cdist(sparse.csr_array(x[:50].clip(0)), x[50:99].clip(0), "cosine"),
-        lambda: nk.paired_distances(x[:77], x[77:154], "correlation"),
-        lambda: nk.nearest(penguins).distances,
-        lambda: nk.within(x[:99], radius=8.05).toarray(),
-        lambda: searched("TREE_PATIENCE", "cityblock"),
-        lambda: searched("SCREEN_PATIENCE", "euclidean"),
-    ]
-    for call in calls:
-        with target.compiling_for(HOST):
-            expected = call()
-        np.testing.assert_allclose(call(), expected, 1e-13, 1e-15)
+@pytest.mark.parametrize(
+    ("strategy", "metric"), [("scan", "cityblock"), ("tree", "cityblock"), ("screen", "euclidean")]
+)
+def test_each_strategy_against_scipy(cpu, strategy, metric):
+    x = np.random.default_rng(1).normal(size=(1100, 40)).round(1)
+    with searcher.forcing(strategy) as used:
+        found = nk.nearest(x[:40] + 0.01, x, metric=metric)
+    assert used == [strategy]
+    expected = np.sort(distance.cdist(x[:40] + 0.01, x, metric))[:, :5]
+    np.testing.assert_allclose(found.distances, expected, 1e-13)
+
+
+@pytest.mark.parametrize("strategy", ["scan", "tree"])
+def test_gower_with_gaps_and_weights_against_numpy(cpu, strategy):
+    rng = np.random.default_rng(5)
+    x, weights = rng.random((200, 70)), rng.choice([0.3, 1, 2.5], 70)
+    x[rng.random(x.shape) < 0.1] = np.nan
+    terms = abs(x[:20, None] - x) / (np.nanmax(x, axis=0) - np.nanmin(x, axis=0))
+    expected = np.sort(np.nan_to_num(terms) @ weights / (~np.isnan(terms) @ weights))[:, :5]
+    schema = {column: nk.Interval(weight) for column, weight in enumerate(weights)}
+    with searcher.forcing(strategy) as used:
+        found = nk.nearest(x[:20], x, schema=schema, missing="skip")
+    assert used == [strategy]
+    np.testing.assert_allclose(found.distances, expected, 1e-13)
+
+
+def test_every_operation_has_instructions():
+    assert set(INSTRUCTIONS) == ARITHMETIC | APPROXIMATED | BITWISE
 
 
 @pytest.mark.parametrize("features", ["+neon", "+neon,+i8mm"])
@@ -90,7 +124,9 @@ def test_neon_compiles(features):
     arm = target.Target("aarch64-unknown-linux-gnu", "generic", features)
     rows = np.random.default_rng(2).random((50, 32), np.float32)
     with target.compiling_for(HOST):
-        scoring = screen.ByteScreen(rows, screen.Squares(np.ones(32)), Work()).scoring.program.structure
+        scoring = screen.ByteScreen(
+            rows, Search(None, rows, None, Work(), None, Squares(np.ones(32)))
+        ).scoring.program.structure
     structure = formula(5, "float64").program.structure
     with target.compiling_for(arm):
         blueprints = [
@@ -132,8 +168,6 @@ def test_no_kernel_reaches_past_a_buffer(cpu, monkeypatch, at_end):
                 given[...] = copy
 
     monkeypatch.setattr(kernel.Kernel, "__call__", guarded)
-    monkeypatch.setattr(tree.BoxTree, "relative_cost", lambda *_: 0)
-    monkeypatch.setattr(screen, "is_promising", lambda reference, squares, k, breadth=1: breadth < 8)
     rng = np.random.default_rng(3)
     for rows, others, columns in [(1, 1, 1), (2, 33, 7), (7, 3, 9), (13, 67, 17)]:
         x, y = rng.random((rows, columns)), rng.random((others, columns))
@@ -145,10 +179,10 @@ def test_no_kernel_reaches_past_a_buffer(cpu, monkeypatch, at_end):
         assert len(nk.pdist(y)) == others * (others - 1) // 2
         assert nk.within(x, y, radius=9).nnz == rows * others
     x = rng.random((1031, 27))
-    for short_cut in ("TREE_PATIENCE", "SCREEN_PATIENCE"):
-        with monkeypatch.context() as patch:
-            patch.setattr(searcher, short_cut, 0)
+    for strategy in ("tree", "screen"):
+        with searcher.forcing(strategy) as used:
             assert nk.nearest(x[:9], np.asfortranarray(x), n_jobs=1).indices[:, 0].tolist() == list(range(9))
+        assert used == [strategy]
     assert len(seen) > 15
 
 

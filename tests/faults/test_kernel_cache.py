@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nearkin as nk
-from nearkin.engine import kernel
+from nearkin.engine.llvm import kernel
 
 ROWS = np.random.default_rng(0).random((12, 4))
 

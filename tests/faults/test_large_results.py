@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 import nearkin as nk
-from nearkin import reference
 from nearkin.cli import main, matrix
+from nearkin.search import reference
 
 ROWS = np.random.default_rng(0).random((3000, 3))
 

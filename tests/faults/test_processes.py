@@ -71,7 +71,7 @@ def test_joblib_workers_take_an_index_and_a_users_measure(python):
     code = """
         import numpy as np, nearkin as nk
         from joblib import Parallel, delayed
-        from nearkin.engine.threads import thread_count
+        from nearkin.base.threads import thread_count
 
         rows = np.random.default_rng(0).random((40_000, 4))  # large enough to arrive as a memory map
         index = nk.Index(rows, nk.Measure("mine", term=lambda x, y: np.log1p(abs(x - y))))

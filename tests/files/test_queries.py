@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from nearkin import Notice
-from nearkin.columns.wording import on_command_line
+from nearkin.base.wording import on_command_line
 from nearkin.files.read import open_table
 
 REFERENCE = """Code;body mass;born;country;share;member;grade

@@ -16,7 +16,7 @@ import polars as pl
 import pytest
 
 from nearkin import Notice, load_penguins, read_table
-from nearkin.atomic import atomic_path
+from nearkin.base.atomic import atomic_path
 from nearkin.files import write
 from nearkin.files.read import open_table
 from nearkin.files.write import MATRIX_EXTENSIONS, TABLE_EXTENSIONS, write_matrix, write_table

@@ -10,7 +10,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import nearkin as nk
-from nearkin.learn import distances, result, spanning_tree
+from nearkin.learn import distances, scores, spanning_tree
 from nearkin.learn.pam import faster_pam, spread_out_start
 
 
@@ -111,8 +111,8 @@ def test_medoids_from_samples_are_nearly_as_good_and_say_so():
 
 
 def test_sampled_silhouettes_are_exact_for_their_rows_and_say_so(monkeypatch):
-    monkeypatch.setattr(result, "MOST_EXACT_ROWS", 100)
-    monkeypatch.setattr(result, "SAMPLE_ROWS", 50)
+    monkeypatch.setattr(scores, "MOST_EXACT_ROWS", 100)
+    monkeypatch.setattr(scores, "SAMPLE_ROWS", 50)
     points = blobs(400)
     found = nk.cluster(points, 4, method="average")
     is_scored = ~np.isnan(found.silhouettes)

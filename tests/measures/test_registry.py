@@ -12,7 +12,7 @@ from sklearn import metrics
 
 import nearkin as nk
 from nearkin.catalogue.measure import Trait
-from nearkin.engine import scan
+from nearkin.engine import blocks as engine_blocks
 
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 ON_ARRAYS = [measure for measure in nk.measures() if measure.name != "gower"]
@@ -130,13 +130,22 @@ def test_scipy(name):
     x = x > 1 if nk.measure(name).family == "binary" else x
     weights = [{}] if name in (*LEARNING, "jensenshannon") else [{}, {"w": np.arange(9) / 3}]
     for params in weights:
-        ours = nk.pdist(x, name, **params)
-        assert np.isnan(ours).mean() < 0.3 * (name == "yule") + 1e-9
+        theirs = scipy_distance.squareform(scipy_distance.pdist(x, name, **params))
+        expected = with_undefined_pairs(name, x[:, params.get("w", np.ones(x.shape[1])) > 0], theirs)
         np.testing.assert_allclose(
-            ours[ours == ours], scipy_distance.pdist(x, name, **params)[ours == ours], 1e-12, 1e-14
+            nk.pdist(x, name, **params), expected[np.triu_indices(len(x), 1)], 1e-12, 1e-14
         )
-    ours, theirs = nk.cdist(x[:20], x[20:], name), scipy_distance.cdist(x[:20], x[20:], name)
-    np.testing.assert_allclose(ours[ours == ours], theirs[ours == ours], 1e-12, 1e-14)
+    expected = with_undefined_pairs(name, x, scipy_distance.cdist(x, x, name))[:20, 20:]
+    if name in LEARNING:
+        expected = scipy_distance.cdist(x[:20], x[20:], name)
+    np.testing.assert_allclose(nk.cdist(x[:20], x[20:], name), expected, 1e-12, 1e-14)
+
+
+def with_undefined_pairs(name, x, matrix):
+    """Yule's coefficient is 0/0 between a constant row and any other, where SciPy answers 0."""
+    assert not np.isnan(matrix).any()
+    is_constant = (x == x[:, :1]).all(axis=1) & (name == "yule")
+    return np.where((is_constant[:, None] | is_constant) & (x[:, None] != x).any(axis=2), np.nan, matrix)
 
 
 def test_scikit_learn():
@@ -174,8 +183,8 @@ def test_declared_facts(measure):
 def test_every_call_gives_the_same_bits(measure, monkeypatch):
     x, params = sample(measure, 70), PARAMETERS.get(measure.name, {})
     whole = native(measure, x)
-    monkeypatch.setattr(scan, "LEAST_TASK", 500)
-    monkeypatch.setattr(scan, "BAND", 24)
+    monkeypatch.setattr(engine_blocks, "LEAST_TASK", 500)
+    monkeypatch.setattr(engine_blocks, "BAND", 24)
     np.testing.assert_array_equal(native(measure, x, n_jobs=3), whole)
     if not measure.has_distance:
         with pytest.raises(ValueError, match="pairwise_similarities"):

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from sklearn.utils import estimator_checks
 
 import nearkin as nk
-from nearkin.columns.frames import column_values
+from nearkin.tables.frames import column_values
 
 TABLE = {
     "colour": ["red", "blue", None, "green"],

@@ -110,7 +110,7 @@ def test_a_dtype_that_cannot_hold_a_gap_refuses_one():
 
 
 def test_a_result_too_large_is_refused_with_the_way_out(monkeypatch):
-    monkeypatch.setattr("nearkin.engine.memory.available_memory", lambda: 10**9)
+    monkeypatch.setattr("nearkin.base.memory.available_memory", lambda: 10**9)
     X = np.arange(20_000)[:, None]
     with pytest.raises(ValueError, match='20,000 levels, so use the "binary" code or sparse_output=True'):
         nk.BinaryEncoder().fit_transform(X)

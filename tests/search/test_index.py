@@ -7,8 +7,8 @@ import pytest
 from scipy.sparse import csr_array
 
 import nearkin as nk
-from nearkin import reference
-from nearkin.engine import scan
+from nearkin.engine import blocks as engine_blocks
+from nearkin.search import reference
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_an_answer_depends_on_nothing_else(penguins, monkeypatch):
     schema = {"body_mass_g": nk.Ratio(0.3), "sex": nk.Nominal(0.7), "island": nk.Nominal(1.1)}
     index = nk.Index(complete, schema=schema)
     alone = index.nearest(complete[:3], k=20)
-    monkeypatch.setattr(scan, "LEAST_TASK", 500)
+    monkeypatch.setattr(engine_blocks, "LEAST_TASK", 500)
     monkeypatch.setattr(reference, "ENTRIES_PER_BLOCK", 64)
     for queries in (penguins[:3], penguins):
         among = pickle.loads(pickle.dumps(index)).nearest(queries, k=20)

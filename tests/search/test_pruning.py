@@ -1,34 +1,27 @@
 """Every short cut must give the full scan's answer, bit for bit."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import nearkin as nk
 from nearkin.catalogue.measure import Trait
-from nearkin.engine import exhaustive, scan, screen, searcher, tree
+from nearkin.engine import blocks
+from nearkin.engine.strategies import scan, searcher, tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 
 
 @pytest.fixture
-def force(monkeypatch):
-    """Makes every index take one short cut, and checks that it did."""
-    uses = []
-
-    def choose(short_cut):
-        owner = tree.BoxTree if short_cut == "tree" else screen.ByteScreen
-        search = owner.search
-        monkeypatch.setattr(owner, "search", lambda *given: (uses.append(1), search(*given)))
-        monkeypatch.setattr(searcher, "TREE_PATIENCE", 0 if short_cut == "tree" else np.inf)
-        monkeypatch.setattr(searcher, "SCREEN_PATIENCE", 0 if short_cut == "screen" else np.inf)
-        monkeypatch.setattr(tree.BoxTree, "relative_cost", lambda *_: 0)
-        monkeypatch.setattr(
-            screen, "is_promising", lambda reference, squares, k, breadth=1: k * breadth < 100
-        )
-
-    yield choose
-    assert uses
+def force():
+    """Makes every index take one strategy, and checks that it ran."""
+    with ExitStack() as stack:
+        runs = {}
+        yield lambda name: runs.update({name: stack.enter_context(searcher.forcing(name))})
+        ((name, used),) = runs.items()
+        assert name in used
 
 
 def assert_exact(index, queries, k=7, ranking=None):
@@ -77,14 +70,21 @@ def suited(measure, values):
     )
 
 
+def covariance(measure, values):
+    """A few rows ten million times the rest make the learned covariance all but singular, so one is given."""
+    has_outliers = abs(values).max() > 1e5 * np.median(abs(values))
+    if measure.name != "mahalanobis" or not has_outliers:
+        return {}
+    return {"VI": np.linalg.inv(np.cov(values[abs(values).max(axis=1) < 1e3].T))}
+
+
 @pytest.mark.parametrize("measure", BOXED, ids=lambda measure: measure.name)
 def test_boxes_for_every_measure_that_offers_them(force, measure):
     force("tree")
     for seed, trouble in enumerate(TROUBLES):
         values = suited(measure, awkward_rows(np.random.default_rng(seed), 1300, 4, trouble))
         params = {"p": (0.5, 2.7, 3)[seed % 3]} if measure.name == "minkowski" else {}
-        if (measure.name, trouble) != ("mahalanobis", "outliers"):
-            assert_exact(nk.Index(values[150:], measure, **params), values[:150])
+        assert_exact(nk.Index(values[150:], measure, **params | covariance(measure, values)), values[:150])
 
 
 @pytest.mark.parametrize("measure", SCREENED, ids=lambda measure: measure.name)
@@ -92,17 +92,16 @@ def test_screening_for_every_measure_that_offers_it(force, measure):
     force("screen")
     for seed, trouble in enumerate(TROUBLES):
         values = suited(measure, awkward_rows(np.random.default_rng(seed), 1200, 27, trouble))
-        if (measure.name, trouble) != ("mahalanobis", "outliers"):
-            assert_exact(nk.Index(values[100:], measure), values[:100])
+        assert_exact(nk.Index(values[100:], measure, **covariance(measure, values)), values[:100])
 
 
-@pytest.mark.parametrize("short_cut", ["tree", "screen"])
+@pytest.mark.parametrize("strategy", ["tree", "screen"])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_float32_weights_and_far_queries(force, short_cut, metric):
-    force(short_cut)
+def test_float32_weights_and_far_queries(force, strategy, metric):
+    force(strategy)
     rng = np.random.default_rng(1)
-    values = awkward_rows(rng, 1500, 30, "ties").astype(np.float32)
-    index = nk.Index(values, metric, w=rng.choice([0, 0.1, 1, 7], 30))
+    values = awkward_rows(rng, 1500, 44, "ties").astype(np.float32)
+    index = nk.Index(values, metric, w=rng.choice([0, 0.1, 1, 7], 44))
     assert_exact(index, None)
     assert_exact(index, values[:50] * np.logspace(-30, 30, 50, dtype=np.float32)[:, None])
     assert_exact(index, values[:1].astype(np.float64) + 1e-9)
@@ -177,11 +176,11 @@ def test_ties_do_not_make_search_quadratic(monkeypatch):
 
 
 @pytest.mark.parametrize("trouble", ["ties", "duplicates", "a misleading sample"])
-def test_long_lists_start_from_a_guess(monkeypatch, trouble):
+def test_long_lists_start_from_a_guess(force, monkeypatch, trouble):
     values = awkward_rows(np.random.default_rng(7), 4000, 40, trouble)
     if trouble == "a misleading sample":
-        values[:: exhaustive.SAMPLE_STEP][:20] = 0
+        values[:: scan.SAMPLE_STEP][:20] = 0
         values[:40:2] *= 0.01
-    monkeypatch.setattr(searcher, "LEAST_ROWS", np.inf)
-    monkeypatch.setattr(scan, "LEAST_TASK", 1e5)
+    force("scan")
+    monkeypatch.setattr(blocks, "LEAST_TASK", 1e5)
     assert_exact(nk.Index(values, "cityblock"), values[:40], k=60)

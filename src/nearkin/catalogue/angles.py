@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.arrays import Floats
 from nearkin.catalogue.binary import ochiai, phi
 from nearkin.catalogue.measure import Measure, Trait, Value, given
 from nearkin.catalogue.preparing import average_ranks, directions
-from nearkin.engine.formula import Floats
 from nearkin.engine.rowwise import unit_rows
-from nearkin.engine.trace import larger, one_minus, smaller, snap_to_one
+from nearkin.formula.trace import larger, one_minus, smaller, snap_to_one
 from nearkin.inputs.arrays import refuse_cells
 
 ON_UNIT_ROWS = Trait.GROWS_WITH_DIFFERENCES | Trait.SUM_OF_SQUARES

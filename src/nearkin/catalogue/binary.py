@@ -13,8 +13,8 @@ import numpy as np
 
 from nearkin.catalogue.measure import Function, Measure, Trait, Value, given
 from nearkin.catalogue.parameters import number
-from nearkin.engine.formula import earlier_totals
-from nearkin.engine.trace import larger, smaller
+from nearkin.formula.formula import earlier_totals
+from nearkin.formula.trace import larger, smaller
 
 Count: TypeAlias = Value
 NESTED = Trait.GROWS_WITH_COUNTS

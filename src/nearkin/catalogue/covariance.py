@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.catalogue.preparing import power_of_two_below
-from nearkin.engine.formula import Floats, Formula, Sweep, Tally
+from nearkin.base.arrays import Floats, power_of_two_below, spans
+from nearkin.base.threads import Work
 from nearkin.engine.matrix import fill_matrix
 from nearkin.engine.records import in_row_order
-from nearkin.engine.scan import spans
-from nearkin.engine.threads import Work
+from nearkin.formula.formula import Formula, Sweep, Tally
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
 
 SINGULAR = 1e-13  # of the largest eigenvalue: below this, the inverse is mostly rounding error

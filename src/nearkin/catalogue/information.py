@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.arrays import Floats
 from nearkin.catalogue.measure import Function, Measure, Value
 from nearkin.catalogue.preparing import near_unit_size, tie_starts
-from nearkin.engine.formula import Floats
 
 
 def _check_bins(*, bins: Any) -> dict[str, Any]:

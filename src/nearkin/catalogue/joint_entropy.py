@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
 
 NATS_PER_UNIT = 2.0**-56
 

@@ -7,14 +7,14 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field
 from types import BuiltinFunctionType
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from nearkin.engine.formula import as_tuple
-from nearkin.engine.trace import Symbol, is_symmetric, node_of, one_minus
+from nearkin.formula.formula import as_tuple
+from nearkin.formula.trace import Symbol, is_symmetric, node_of, one_minus
 
 Value: TypeAlias = Any  # an array, or a symbol that stands for one
 Function: TypeAlias = Callable[..., Any]
@@ -160,15 +160,6 @@ class Measure:
     def __repr__(self) -> str:
         return f"<Measure {self.name}{': ' * bool(self.formula)}{self.formula}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        import cloudpickle  # formulas are mostly lambdas, which pickle alone refuses
-
-        from nearkin.catalogue import registry
-
-        if self in registry.measures():
-            return registry.measure, (self.name,)
-        return _rebuild, (cloudpickle.dumps({item.name: getattr(self, item.name) for item in fields(self)}),)
-
     def has(self, trait: Trait) -> bool:
         return trait in self.traits
 
@@ -196,12 +187,6 @@ class Measure:
         if not self.has_distance:
             raise ValueError(f"{self.name} is a similarity that has no distance; use pairwise_similarities")
         return (self.as_distance, None) if self.as_distance else (self, self._conversion)
-
-
-def _rebuild(pickled: bytes) -> Measure:
-    import cloudpickle
-
-    return Measure(**cloudpickle.loads(pickled))
 
 
 @functools.lru_cache(64)

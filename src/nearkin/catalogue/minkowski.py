@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.arrays import Floats
 from nearkin.catalogue import covariance
 from nearkin.catalogue.measure import Measure, Trait
 from nearkin.catalogue.parameters import number
 from nearkin.catalogue.preparing import divide_columns
-from nearkin.engine.formula import Floats
-from nearkin.engine.trace import root
+from nearkin.formula.trace import root
 from nearkin.inputs.arrays import per_column
 
 NORM = Trait.GROWS_WITH_DIFFERENCES | Trait.GROWS_WITH_COUNTS

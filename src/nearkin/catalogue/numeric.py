@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.arrays import Floats
 from nearkin.catalogue.covariance import safe_units
 from nearkin.catalogue.measure import REQUIRED, Measure, Trait, Value
 from nearkin.catalogue.minkowski import EUCLIDEAN, NORM, SQUARES
 from nearkin.catalogue.preparing import divide_columns, not_negative, row_sums
-from nearkin.engine.formula import Floats
-from nearkin.engine.trace import larger, share_of
+from nearkin.formula.trace import larger, share_of
 from nearkin.inputs.arrays import per_column, refuse_cells
 
 ON_AMOUNTS = Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS | Trait.ONLY_CHECKS

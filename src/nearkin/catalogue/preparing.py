@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import Floats, power_of_two_below
 from nearkin.engine.rowwise import unit_rows
 from nearkin.inputs.arrays import is_sparse, refuse_cells
 from nearkin.inputs.rows import BadCell
@@ -38,11 +38,6 @@ def divide_columns(rows: Any, divisors: Floats) -> Any:
         return rows
     spread = divisors[rows.indices] if is_sparse(rows) else divisors
     return map_cells(rows, lambda cells: (cells / spread).astype(cells.dtype, copy=False))
-
-
-def power_of_two_below(sizes: Any) -> Floats:
-    """Dividing by these is exact."""
-    return np.asarray(np.ldexp(np.ones_like(sizes), np.frexp(sizes)[1] - 1))
 
 
 def near_unit_size(rows: Any) -> Any:

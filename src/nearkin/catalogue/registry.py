@@ -1,7 +1,10 @@
 """Every built-in measure, and how to find one by name."""
 
+import copyreg
 import functools
+import pickle
 from difflib import get_close_matches
+from typing import Any
 
 from nearkin.catalogue import angles, binary, distributions, information, kernels, minkowski, numeric
 from nearkin.catalogue.measure import Measure
@@ -88,3 +91,19 @@ def _named(name: str) -> Measure:
     raise ValueError(
         f"metric {name!r} {problem}; " + (f"did you mean{offers}" if offers else "see `nearkin measures`")
     )
+
+
+def _pickled(entry: Measure) -> tuple[Any, ...]:
+    """A built-in measure pickles as its name. Others are mostly lambdas, which need cloudpickle."""
+    if entry in _ORDERED:
+        return measure, (entry.name,)
+    import cloudpickle
+
+    return _unpickled, (cloudpickle.dumps(vars(entry)),)
+
+
+def _unpickled(pickled: bytes) -> Measure:
+    return Measure(**pickle.loads(pickled))
+
+
+copyreg.pickle(Measure, _pickled)

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from nearkin.base.wording import counted, printable
 from nearkin.cli.options import Comparing, MinOverlap, Output, Table, option, require_column
 from nearkin.cli.output import check_output, emit, is_for_screen, narrate
 from nearkin.cli.terminal import console, show_frame, shows_progress, spell
-from nearkin.columns.wording import counted, printable
 
 if TYPE_CHECKING:
     import polars as pl

@@ -4,10 +4,10 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
+from nearkin.base.notices import announce
 from nearkin.cli.options import Comparing, Output, Table, option
 from nearkin.cli.output import check_output, emit, is_for_screen, narrate, report_written
 from nearkin.cli.terminal import console, show_frame, shows_progress
-from nearkin.notices import announce
 
 _METHOD = "Method"
 ROWS_SHOWN = 5

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from nearkin.base.wording import counted
 from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, grid, grid_width, spell, text
-from nearkin.columns.wording import counted
 
 if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
-    from nearkin.explanation import Explanation
+    from nearkin.search.explanation import Explanation
 
 DIFFERS = "*"
 LEGEND = f"{DIFFERS} differs from the query   {GAP} no value"

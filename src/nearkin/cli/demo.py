@@ -14,7 +14,7 @@ _NEXT_STEPS = (
 def demo() -> None:
     """Find and explain the nearest rows of a bundled table of penguins."""
     from nearkin.files.samples import load_penguins
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
     penguins = load_penguins()
     index, screen = Index(penguins), console()

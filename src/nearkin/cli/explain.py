@@ -22,7 +22,7 @@ def explain(
     """Show what each column adds to the distance between two rows."""
     import polars as pl
 
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
     frame = comparing.open(table).frame
     check_output(output, comparing.inputs)

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nearkin.base.wording import quote
 from nearkin.cli.comparison import spell_distance
 from nearkin.cli.options import Comparing, Table, option
 from nearkin.cli.output import check_output, check_plot, emit_figure, is_for_screen, report_written
 from nearkin.cli.scheduler import Scheduler, matrix_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import ROWS_SHOWN, show_table, shows_progress
-from nearkin.columns.wording import quote
 
 if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
-    from nearkin.columns.schema import Schema
+    from nearkin.tables.schema import Schema
 
 BLOCK_CELLS = 4_000_000
 _TRANSPOSED_PLACE = re.compile(r" transposed(?:, column (\d+))?, row (\d+):")
@@ -48,11 +48,11 @@ def matrix(
     """Give the distance between every two rows."""
     import numpy as np
 
-    from nearkin import matrices
+    from nearkin.base.progress import working
     from nearkin.files.write import MATRIX_EXTENSIONS, write_matrix
-    from nearkin.matrices import matrix_bands
-    from nearkin.plans.choose import default_metric, learn
-    from nearkin.progress import working
+    from nearkin.fitted.choose import default_metric, learn
+    from nearkin.pairwise import matrices
+    from nearkin.pairwise.matrices import matrix_bands
 
     if scheduler is not None:
         refuse_with_scheduler(transpose=transpose, plot=plot)
@@ -99,7 +99,7 @@ def matrix(
 
 def _transposed(inputs: Inputs, schema: "Schema | None") -> tuple[Inputs, list[Any]]:
     """The tables' numbers with a row for each column, and those columns' names."""
-    from nearkin.columns.encoding import numeric_matrix
+    from nearkin.tables.encoding import numeric_matrix
 
     encoder = numeric_matrix(
         [frame for _, frame in inputs], schema, measure="--transpose", offers_gower=False

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
+from nearkin.base.notices import announce
+from nearkin.base.wording import counted, listing, quote
 from nearkin.cli.comparison import LEGEND, Record, show_neighbours
 from nearkin.cli.options import (
     Comparing,
@@ -17,14 +19,12 @@ from nearkin.cli.options import (
 from nearkin.cli.output import check_output, emit, is_for_screen
 from nearkin.cli.scheduler import Scheduler, nearest_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import ROWS_SHOWN, console, shows_progress, text
-from nearkin.columns.wording import counted, listing, quote
-from nearkin.notices import announce
 
 if TYPE_CHECKING:
     import polars as pl
 
     from nearkin.files.read import TableFile
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
 DEFAULT_K = 5
 # Up to these numbers, a terminal shows each query with its neighbours' cells.
@@ -55,7 +55,7 @@ def nearest(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the rows that are most like each query."""
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
     if k is not None and radius is not None:
         raise ValueError("give -k or --radius, not both")
@@ -121,7 +121,7 @@ def _selected_rows(
     """The positions that --row and --where leave, or None for all."""
     import numpy as np
 
-    from nearkin.columns.levels import spellings_of
+    from nearkin.tables.levels import spellings_of
 
     positions = list(dict.fromkeys(row_positions("--row", rows, source.frame.height))) if rows else None
     for name, spelled in pairs("--where", where, "COL=VALUE").items():

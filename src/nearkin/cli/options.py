@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nearkin.columns.kinds import Asymmetric, Binary, Ignore, Inferred, Kind, Nominal, Ordinal, parse_kind
-from nearkin.columns.schema import Schema, declared_schema
-from nearkin.columns.wording import declare, quote, suggestion
+from nearkin.base.wording import declare, quote, suggestion
+from nearkin.tables.kinds import Asymmetric, Binary, Ignore, Inferred, Kind, Nominal, Ordinal, parse_kind
+from nearkin.tables.schema import Schema, declared_schema
 
 if TYPE_CHECKING:
     import polars as pl

@@ -31,7 +31,7 @@ def check_output(
     output: Path | None, inputs: Iterable[str | Path], extensions: Sequence[str] | None = None
 ) -> None:
     """Refuse a bad -o before the long work."""
-    from nearkin import atomic
+    from nearkin.base import atomic
     from nearkin.files import write
 
     if is_file(output):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nearkin.base.wording import counted, quote
 from nearkin.cli.options import Output, Reading, Table, option, pairs, require_column
 from nearkin.cli.output import check_output, check_plot, emit, emit_figure, is_file, is_for_screen
 from nearkin.cli.terminal import console, grid, spell, text
-from nearkin.columns.wording import counted, quote
 
 if TYPE_CHECKING:
     import polars as pl

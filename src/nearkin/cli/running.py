@@ -11,10 +11,10 @@ from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
+from nearkin.base.notices import Notice
+from nearkin.base.wording import on_command_line
 from nearkin.cli.messages import describe, reworded
 from nearkin.cli.terminal import tell
-from nearkin.columns.wording import on_command_line
-from nearkin.notices import Notice
 
 BAD_INPUT = 2
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from nearkin.base.notices import announce
 from nearkin.cli.options import Comparing, option
 from nearkin.cli.output import check_output, emit, report_written
-from nearkin.notices import announce
 
 if TYPE_CHECKING:
     from nearkin.distributed.graph import Graph
@@ -40,7 +40,7 @@ def nearest_on_cluster(
 ) -> list[int]:
     """`paths` are the reference and any queries. Returns the query rows that have no neighbour."""
     from nearkin.distributed import folders, listing
-    from nearkin.distributed.searching import Search
+    from nearkin.distributed.searching import DistributedSearch
 
     inputs, folder = [*paths, *comparing.inputs], _folder(output)
     if folder:
@@ -51,7 +51,7 @@ def nearest_on_cluster(
     graph, tables, request = _opened(paths, comparing)
     with _connected(address) as client:
         reference = tables[0] if len(tables) > 1 else None
-        search = Search(graph, tables[-1], reference, request, min_overlap, is_listing=True)
+        search = DistributedSearch(graph, tables[-1], reference, request, min_overlap, is_listing=True)
         k = max(1, min(default_k, search.reference.size - (reference is None))) if k is None else k
         bands = search.nearest(k) if radius is None else search.within(radius)
         pairs = search.queries.size * k if radius is None else None

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
+from nearkin.base.wording import counted
 from nearkin.cli.options import Reading, Table, option
 from nearkin.cli.output import emit, is_for_screen, report_written
 from nearkin.cli.terminal import console, grid, grid_width, text
-from nearkin.columns.kinds import Kind
-from nearkin.columns.schema import Schema
-from nearkin.columns.wording import counted
+from nearkin.tables.kinds import Kind
+from nearkin.tables.schema import Schema
 
 
 def schema(
@@ -21,8 +21,8 @@ def schema(
     """Show how each column will be compared, and why."""
     import polars as pl
 
-    from nearkin.atomic import check_output
-    from nearkin.columns.encoding import TableEncoder
+    from nearkin.base.atomic import check_output
+    from nearkin.tables.encoding import TableEncoder
 
     frame = reading.open(table).frame
     # Encoding finds the cells that do not suit a declared kind.

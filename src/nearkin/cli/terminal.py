@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from nearkin.columns.wording import counted, printable
+from nearkin.base.wording import counted, printable
 
 if TYPE_CHECKING:
     import polars as pl

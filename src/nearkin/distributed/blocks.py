@@ -12,13 +12,13 @@ import numpy as np
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
-from nearkin.columns.frames import column_values
-from nearkin.engine.threads import Work
+from nearkin.base.threads import Work
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import Encoding
 from nearkin.inputs.arrays import form_of, is_sparse
 from nearkin.inputs.rows import Rows
-from nearkin.plans.comparer import Comparer
-from nearkin.plans.plan import Encoding
-from nearkin.reference import Reference
+from nearkin.search.reference import Reference
+from nearkin.tables.frames import column_values
 
 ONE_THREAD = Work(1)  # each of a worker's threads has a task of its own
 

@@ -11,11 +11,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from nearkin.distributed.graph import Graph
 from nearkin.distributed.learning import Request
-from nearkin.distributed.searching import Found, Search
+from nearkin.distributed.searching import DistributedSearch, Found
 from nearkin.distributed.tables import Table
 from nearkin.distributed.tiles import lazy_matrix
-from nearkin.pairwise import Metric
-from nearkin.search import Neighbors
+from nearkin.pairwise.calls import Metric
+from nearkin.search.index import Neighbors
 
 
 def pairwise_distances(
@@ -85,7 +85,9 @@ def nearest(
     array([1, 0, 1])
     """
     graph = Graph()
-    search = Search(graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap)
+    search = DistributedSearch(
+        graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap
+    )
     bands = search.nearest(k)
 
     def array(name: str, dtype: DTypeLike) -> Any:
@@ -124,7 +126,9 @@ def within(
     import dask.dataframe as dd
 
     graph = Graph()
-    search = Search(graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap)
+    search = DistributedSearch(
+        graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap
+    )
     pair = np.dtype([("query", np.int64), ("row", np.int64), ("distance", search.terms.dtype)])
     chunks = [graph.add(_as_records, band.found, pair) for band in search.within(radius)]
     return dd.from_dask_array(graph.array(chunks, [math.nan] * len(chunks), pair))

@@ -13,10 +13,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from nearkin.atomic import PathLike, atomic_path, check_output
+from nearkin.base.arrays import Floats
+from nearkin.base.atomic import PathLike, atomic_path, check_output
 from nearkin.distributed.graph import Graph, Pending
 from nearkin.distributed.listing import Listing
-from nearkin.engine.formula import Floats
 from nearkin.files.write import write_matrix
 
 LEAST_PAIR_BYTES = 8

@@ -16,9 +16,9 @@ from dask.task_spec import Alias, DataNode, Task, TaskRef
 from dask.utils import parse_bytes
 from numpy.typing import DTypeLike
 
-from nearkin.columns.wording import on_command_line
-from nearkin.engine.memory import available_memory
-from nearkin.engine.threads import thread_count
+from nearkin.base.memory import available_memory
+from nearkin.base.threads import thread_count
+from nearkin.base.wording import on_command_line
 
 Pending: TypeAlias = Any  # a reference to a task's result
 FAN_IN = 8  # a power of two, so that moments merge in the order that they do on one machine

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 from nearkin.catalogue import registry
 from nearkin.catalogue.measure import Measure, keywords_of
-from nearkin.columns.encoding import NumericEncoder, TableEncoder
-from nearkin.columns.frames import is_table, read_columns
-from nearkin.columns.profile import TableProfile, profile_table, profile_together, read_together
-from nearkin.columns.schema import Schema
 from nearkin.distributed.blocks import ONE_THREAD
 from nearkin.distributed.graph import Graph, Pending
 from nearkin.distributed.sides import Side
 from nearkin.distributed.tables import Table, measure_tables
+from nearkin.fitted.choose import MISSING, learn, measure_of
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import announce_flat_rows
+from nearkin.fitted.uniform import UniformComparer
 from nearkin.inputs.columns import ColumnChoice
-from nearkin.pairwise import Metric
-from nearkin.plans.choose import MISSING, learn, measure_of
-from nearkin.plans.comparer import Comparer
-from nearkin.plans.plan import announce_flat_rows
-from nearkin.plans.uniform import UniformComparer
+from nearkin.pairwise.calls import Metric
+from nearkin.tables.encoding import NumericEncoder, TableEncoder
+from nearkin.tables.frames import is_table, read_columns
+from nearkin.tables.profile import TableProfile, profile_table, profile_together, read_together
+from nearkin.tables.schema import Schema
 
 
 class Request(NamedTuple):

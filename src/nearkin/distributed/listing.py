@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from nearkin.columns.frames import frame_like
 from nearkin.distributed.blocks import Block
 from nearkin.distributed.graph import Graph, Pending
-from nearkin.distributed.searching import Band, Found, Search
+from nearkin.distributed.searching import Band, DistributedSearch, Found
 from nearkin.distributed.tables import Table
+from nearkin.tables.frames import frame_like
 
 
 class Listing(NamedTuple):
@@ -21,7 +21,7 @@ class Listing(NamedTuple):
     loners: list[int]  # the queries, numbered from 1, for which no row has enough values to compare
 
 
-def listings(search: Search, bands: list[Band], queries: Table, reference: Table) -> list[Pending]:
+def listings(search: DistributedSearch, bands: list[Band], queries: Table, reference: Table) -> list[Pending]:
     """The tables' heads are Polars frames."""
     schema, id_types = search.reference.comparer.schema, {}
     for name, table in (("query_id", queries), ("neighbor_id", reference)):

@@ -12,10 +12,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from nearkin.columns.wording import column_listing
+from nearkin.base.threads import run_tasks
+from nearkin.base.wording import column_listing
 from nearkin.distributed.graph import Graph, block_bytes
 from nearkin.distributed.tables import Table
-from nearkin.engine.threads import run_tasks
 from nearkin.files.parquet_types import (
     UNNAMED_INDEX,
     level_order,

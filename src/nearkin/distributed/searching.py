@@ -7,20 +7,20 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.base.arrays import Integers
+from nearkin.base.memory import require_memory
 from nearkin.distributed.blocks import ONE_THREAD, Block
 from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity, sized_name
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import heights
 from nearkin.distributed.tables import Table
-from nearkin.engine.formula import Integers
+from nearkin.engine.blocks import paired_values
 from nearkin.engine.goals import TOO_MANY_MATCHES
-from nearkin.engine.memory import require_memory
-from nearkin.engine.scan import paired_values
-from nearkin.matrices import natural_dtype
-from nearkin.plans.choose import default_metric
-from nearkin.plans.comparer import Comparer
-from nearkin.reference import Queries, Reference
-from nearkin.search import checked_overlap
+from nearkin.fitted.choose import default_metric
+from nearkin.fitted.comparer import Comparer
+from nearkin.pairwise.matrices import natural_dtype
+from nearkin.search.index import checked_overlap
+from nearkin.search.reference import Queries, Reference
 
 # Facts about pairs, by name: for the k best an array of (queries, k), and for a radius a flat one.
 Found: TypeAlias = dict[str, NDArray[Any]]
@@ -42,7 +42,7 @@ class Terms(NamedTuple):
     is_listing: bool  # ids and the number of columns compared are wanted too
 
 
-class Search:
+class DistributedSearch:
     """Queries against a reference or, without one, against each other."""
 
     def __init__(

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.arrays import spans
 from nearkin.catalogue import covariance
 from nearkin.catalogue.covariance import Moments
 from nearkin.distributed import blocks
 from nearkin.distributed.blocks import Block, Place
 from nearkin.distributed.graph import Graph, Pending, block_bytes
 from nearkin.distributed.tables import Table
-from nearkin.engine.scan import spans
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import Encoding
 from nearkin.inputs.arrays import as_floats
-from nearkin.plans.comparer import Comparer
-from nearkin.plans.plan import Encoding
 
 # The rows of a sparse table are taken to store at most this many values.
 SPARSE_ROW_VALUES = 256

@@ -10,9 +10,9 @@ import dask
 import dask.array as da
 import numpy as np
 
-from nearkin.columns.frames import is_table, library_of, read_columns
 from nearkin.distributed.graph import Graph, Pending
 from nearkin.inputs.arrays import is_sparse
+from nearkin.tables.frames import is_table, library_of, read_columns
 
 
 @dataclass(eq=False)

@@ -9,14 +9,14 @@ import dask.array as da
 import numpy as np
 from numpy.typing import DTypeLike
 
+from nearkin.base.arrays import Floats
 from nearkin.distributed.blocks import ONE_THREAD, Block, without_notices
 from nearkin.distributed.graph import Graph, block_bytes, capacity, sized_name
 from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import Side, heights
 from nearkin.distributed.tables import Table
-from nearkin.engine.formula import Floats
-from nearkin.matrices import matrix, result_dtype
-from nearkin.plans.comparer import Comparer
+from nearkin.fitted.comparer import Comparer
+from nearkin.pairwise.matrices import matrix, result_dtype
 
 TILES_PER_SLOT = 4
 LEAST_CELLS = 2**20  # a smaller tile costs less to compute than to schedule

@@ -8,13 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nearkin.engine.codegen.collectors import Keep, offering, sorting_heaps
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.kernel import kernel
-from nearkin.engine.memory import require_memory
-from nearkin.engine.records import Selection
-from nearkin.engine.scan import spans
-from nearkin.engine.threads import Work
+from nearkin.base.arrays import Floats, Integers, Selection, spans
+from nearkin.base.memory import require_memory
+from nearkin.base.threads import Work
+from nearkin.engine.llvm.collectors import Keep, offering, sorting_heaps
+from nearkin.engine.llvm.kernel import kernel
 
 NEIGHBORS = Keep()
 NO_ROW = np.iinfo(np.int64).max

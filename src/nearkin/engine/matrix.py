@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from nearkin.engine.codegen.collectors import Keep
-from nearkin.engine.codegen.panels import transposing
-from nearkin.engine.formula import Floats
-from nearkin.engine.kernel import kernel
+from nearkin.base.arrays import Floats, spans
+from nearkin.base.threads import Work
+from nearkin.engine.blocks import Rule, block_shape, pair_cost, scan
+from nearkin.engine.llvm.collectors import Keep
+from nearkin.engine.llvm.kernel import kernel
+from nearkin.engine.llvm.panels import transposing
 from nearkin.engine.records import Records, SparseRecords
-from nearkin.engine.scan import Rule, block_shape, pair_cost, scan, spans
-from nearkin.engine.threads import Work
 
 KEEP = {4: Keep("float32"), 8: Keep("float64")}
 MIRRORING_COST = 40  # per pair; a cheaper formula is sooner computed again than copied

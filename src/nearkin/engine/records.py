@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nearkin.engine.codegen.panels import transposing
-from nearkin.engine.formula import Floats, Formula, Integers, as_tuple
-from nearkin.engine.kernel import kernel
+from nearkin.base.arrays import Floats, Integers, Selection
+from nearkin.engine.llvm.kernel import kernel
+from nearkin.engine.llvm.panels import transposing
+from nearkin.formula.formula import Formula, as_tuple
 
-Selection: TypeAlias = "slice | Integers"
 Lists: TypeAlias = "tuple[Integers, Integers, Floats]"  # where each list starts; positions; values
 Records: TypeAlias = "NDArray[Any] | SparseRecords | LazyRecords"
 ENTRIES_IN_CACHE = 2**15

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.codegen.rows import finding_non_finite, normalizing
-from nearkin.engine.formula import Floats
-from nearkin.engine.kernel import kernel
-from nearkin.engine.scan import spans
-from nearkin.engine.threads import Work
+from nearkin.base.arrays import Floats, spans
+from nearkin.base.threads import Work
+from nearkin.engine.llvm.kernel import kernel
+from nearkin.engine.llvm.rows import finding_non_finite, normalizing
 
 CELLS_PER_TASK = 2**19
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from nearkin.columns import wording
+from nearkin.base import wording
 
 # A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
 SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"

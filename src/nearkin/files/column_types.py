@@ -6,8 +6,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from nearkin.columns.headers import clue_in
-from nearkin.columns.levels import truth
 from nearkin.files.cells import SPACE, spread_sample, trim
 from nearkin.files.dates import (
     ANY_DATE,
@@ -28,6 +26,8 @@ from nearkin.files.gaps import (
     text_gaps,
 )
 from nearkin.files.numbers import ANY_NUMBER, plain_forms, read_numbers, read_plain_numbers
+from nearkin.tables.headers import clue_in
+from nearkin.tables.levels import truth
 
 # Words are strays in a column of numbers up to this share of it, or up to this many different ones.
 STRAY_SHARE = 0.1

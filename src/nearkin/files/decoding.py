@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
-from nearkin.columns.wording import option
+from nearkin.base.notices import announce
+from nearkin.base.wording import option
 from nearkin.files.cells import quote
-from nearkin.notices import announce
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SAMPLE_BYTES = 1 << 18

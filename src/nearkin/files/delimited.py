@@ -10,7 +10,7 @@ from typing import BinaryIO, TextIO
 
 import polars as pl
 
-from nearkin.columns.wording import counted, option
+from nearkin.base.wording import counted, option
 from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, Row, assemble, find_header, is_blank

@@ -4,7 +4,7 @@ import math
 
 import polars as pl
 
-from nearkin.columns.parsing import is_gap_word
+from nearkin.tables.parsing import is_gap_word
 
 _OTHER_GAPS = ("#N/A", "<NA>", "\\N", "NaT", "n.a.", ".", "--", "–", "—")
 _NAMES = ("Na", "Nan", "Null")  # sodium, and people

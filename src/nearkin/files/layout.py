@@ -9,10 +9,10 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from nearkin.columns.wording import option
+from nearkin.base.notices import announce
+from nearkin.base.wording import option
 from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.limits import check_width
-from nearkin.notices import announce
 
 HEAD_ROWS = 100
 Row = tuple[int, Sequence[str]]  # a line number, and that line's cells

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from nearkin.base.notices import announce
 from nearkin.files.cells import quote, unnamed
 from nearkin.files.dates import as_days_if_whole
 from nearkin.files.gaps import nan_as_gap
-from nearkin.notices import announce
 
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 

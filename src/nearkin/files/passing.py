@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 import polars as pl
 
-from nearkin.atomic import PathLike
-from nearkin.columns.wording import column_listing
+from nearkin.base.atomic import PathLike
+from nearkin.base.notices import announce
+from nearkin.base.wording import column_listing
 from nearkin.files.cells import SPACE, quote, unnamed
 from nearkin.files.formats import ColumnFormat
 from nearkin.files.read import TableFile
 from nearkin.files.write import output_extension
 from nearkin.files.write_text import looks_like_formula
-from nearkin.notices import announce
 
 
 def as_written(

@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.atomic import PathLike
-from nearkin.columns.wording import option, suggestion
+from nearkin.base.atomic import PathLike
+from nearkin.base.wording import option, suggestion
 from nearkin.files.cells import Cells, quote, unnamed
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format

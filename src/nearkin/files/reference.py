@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from nearkin.columns.levels import folded
-from nearkin.columns.wording import declare, on_command_line, suggestion
+from nearkin.base.notices import announce
+from nearkin.base.wording import declare, on_command_line, suggestion
 from nearkin.files.cells import Cells, quote
 from nearkin.files.formats import ColumnFormat, Reading
-from nearkin.notices import announce
+from nearkin.tables.levels import folded
 
 
 def find_column(name: str, names: Sequence[str]) -> str | None:

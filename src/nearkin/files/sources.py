@@ -4,8 +4,8 @@ import io
 import sys
 from pathlib import Path
 
-from nearkin.atomic import PathLike
-from nearkin.columns.wording import option
+from nearkin.base.atomic import PathLike
+from nearkin.base.wording import option
 from nearkin.files.cells import Cells
 from nearkin.files.delimited import read_delimited
 

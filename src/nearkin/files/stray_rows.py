@@ -5,10 +5,10 @@ import re
 
 import polars as pl
 
-from nearkin.columns.wording import option
+from nearkin.base.notices import announce
+from nearkin.base.wording import option
 from nearkin.files.cells import SPACE, Cells, quote
 from nearkin.files.formats import Reading
-from nearkin.notices import announce
 
 _TOTAL = (
     r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean|"

@@ -6,14 +6,14 @@ from typing import Any, cast
 
 import polars as pl
 
-from nearkin.columns.wording import declare, on_command_line, option
-from nearkin.engine.threads import run_tasks
+from nearkin.base.notices import announce
+from nearkin.base.threads import run_tasks
+from nearkin.base.wording import declare, on_command_line, option
 from nearkin.files.cells import SPACE, Cells, quote, unnamed
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.formats import ColumnFormat, Conventions, Reading
 from nearkin.files.gaps import SPREADSHEET_ERROR
 from nearkin.files.stray_rows import check_rows
-from nearkin.notices import announce
 
 _ROWS_FOR_THREADS = 20_000
 _SINGULAR = {

@@ -13,12 +13,12 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from nearkin.columns.wording import option
-from nearkin.engine.memory import readable_size
+from nearkin.base.memory import readable_size
+from nearkin.base.notices import announce
+from nearkin.base.wording import option
 from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote
 from nearkin.files.layout import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
-from nearkin.notices import announce
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')

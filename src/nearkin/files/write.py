@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
-from nearkin.atomic import PathLike, atomic_path, check_output
+from nearkin.base.atomic import PathLike, atomic_path, check_output
+from nearkin.base.notices import announce
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.write_parquet import check_parquet_size, write_parquet
 from nearkin.files.write_text import csv_chunks, json_chunks, with_plain_text
 from nearkin.files.write_workbook import check_sheet_size, write_workbook
-from nearkin.notices import announce
 
 BLOCK_CELLS = 4_000_000
 _CHUNKS: dict[str, Callable[[Iterable[pl.DataFrame]], Iterator[bytes]]] = {

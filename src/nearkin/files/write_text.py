@@ -6,8 +6,8 @@ from functools import partial
 
 import polars as pl
 
+from nearkin.base.notices import announce
 from nearkin.files.cells import quote, unnamed
-from nearkin.notices import announce
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 # Signed numbers and bare signs, such as grades of + and -, have nothing to run.

@@ -11,15 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nearkin.columns.wording import quote
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats, spans
+from nearkin.base.wording import quote
 from nearkin.engine.records import in_row_order
-from nearkin.engine.scan import spans
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import BadCell, is_on_disk
 
 CELLS_PER_BLOCK = 2**18
-LARGEST_EXACT_INTEGER = 2**53
 
 
 def is_sparse(values: object) -> bool:

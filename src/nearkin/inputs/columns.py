@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.frames import is_table, measurements, read_columns
-from nearkin.columns.wording import quote, suggestion
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import Floats
+from nearkin.base.wording import quote, suggestion
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
+from nearkin.tables.frames import is_table, measurements, read_columns
 
 if TYPE_CHECKING:
-    from nearkin.columns.encoding import NumericEncoder
+    from nearkin.tables.encoding import NumericEncoder
 
 
 class ColumnChoice:
@@ -44,7 +44,7 @@ class ColumnChoice:
     def encoder(self) -> NumericEncoder | None:
         """None for an array. For a table of plain measurements, it is made only if something needs it."""
         if self._encoder is None and self.headers is not None:
-            from nearkin.columns.encoding import numeric_matrix
+            from nearkin.tables.encoding import numeric_matrix
 
             empty = {name: np.empty(0) for name in self.headers}
             self._encoder = numeric_matrix([empty], dict.fromkeys(empty, "interval"), measure="")
@@ -79,7 +79,7 @@ class ColumnChoice:
         if (first := found[0]) and all(each and each[0] == first[0] for each in found):
             choice = cls(len(first[0]), w, first[0])
             return choice, [each[1][:, choice.kept] for each in found if each]
-        from nearkin.columns.encoding import NumericEncoder, numeric_matrix
+        from nearkin.tables.encoding import NumericEncoder, numeric_matrix
 
         if not isinstance(schema, NumericEncoder):
             tables = [given for _, given in inputs if is_table(given)] or [given for _, given in inputs]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.columns.wording import on_command_line, quote
-from nearkin.engine.records import Selection
+from nearkin.base.arrays import Selection
+from nearkin.base.wording import on_command_line, quote
 
 
 class BadCell(ValueError):

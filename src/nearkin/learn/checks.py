@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
-from nearkin.columns.wording import argument
-from nearkin.notices import Notice
+from nearkin.base.notices import Notice
+from nearkin.base.wording import argument
 
 
 def check_count(name: str, value: Any) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
 from nearkin.learn.checks import silenced
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping

@@ -7,15 +7,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nearkin.columns.frames import read_series
-from nearkin.columns.kinds import Ignore
-from nearkin.columns.schema import Schema
-from nearkin.columns.wording import argument, counted, name_rows, quote
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.notices import announce
+from nearkin.base.wording import argument, counted, name_rows, quote
 from nearkin.learn.checks import check_count, silenced
 from nearkin.learn.voting import check_weights, vote_shares, winners
-from nearkin.notices import announce
-from nearkin.search import Index
+from nearkin.search.index import Index
+from nearkin.tables.frames import read_series
+from nearkin.tables.kinds import Ignore
+from nearkin.tables.schema import Schema
 
 
 @dataclass

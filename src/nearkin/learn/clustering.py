@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.schema import SchemaLike
-from nearkin.columns.wording import argument, quote, suggestion
+from nearkin.base.wording import argument, quote, suggestion
 from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.choice import choose_count
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
 from nearkin.learn.result import Clustering
 from nearkin.learn.source import Source, shuffled
-from nearkin.search import Index
+from nearkin.search.index import Index
+from nearkin.tables.schema import SchemaLike
 
 METHODS = ("medoids", *LINKAGES, "dbscan")
 

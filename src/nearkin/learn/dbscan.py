@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.formula import Integers
-from nearkin.jit import jit
+from nearkin.base.arrays import Integers
+from nearkin.base.jit import jit
 from nearkin.learn.distances import matrix_blocks
 from nearkin.learn.forest import Forest, find_root
 
 if TYPE_CHECKING:
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
 CORE_SHARE = 0.9
 PROBE_ROWS = 16

@@ -1,16 +1,14 @@
 """A clustering in plain words."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.columns.wording import argument, counted, name_rows, printable, quote
+from nearkin.base.wording import argument, counted, name_rows, printable, quote
+from nearkin.learn.scores import ScoredClusters
 from nearkin.learn.source import Source
 from nearkin.learn.traits import Trait, find_traits, percent, restated_columns, show
-
-if TYPE_CHECKING:
-    from nearkin.learn.result import Clustering
 
 MOST_CLUSTERS_IN_TEXT = 20
 LEAST_LEAD_OVER_SHUFFLED = 0.1
@@ -55,7 +53,7 @@ class Description(str):
         return str(self)
 
 
-def headline(result: "Clustering") -> str:
+def headline(result: ScoredClusters) -> str:
     names = {
         "medoids": "k-medoids",
         "ward": "Ward's method",
@@ -67,7 +65,7 @@ def headline(result: "Clustering") -> str:
     )
 
 
-def describe(result: "Clustering", source: Source, notes: Sequence[str]) -> Description:
+def describe(result: ScoredClusters, source: Source, notes: Sequence[str]) -> Description:
     features = source.features(result.labels)
     restated, accuracy = restated_columns(features, result.labels)
     summary = [f"{headline(result)}.", *_on_silhouette(result), *_on_choice(result)]
@@ -90,7 +88,7 @@ def describe(result: "Clustering", source: Source, notes: Sequence[str]) -> Desc
     return text
 
 
-def _summaries(result: "Clustering", source: Source, traits: list[list[Trait]]) -> Iterator[ClusterSummary]:
+def _summaries(result: ScoredClusters, source: Source, traits: list[list[Trait]]) -> Iterator[ClusterSummary]:
     is_scored = ~np.isnan(result.silhouettes)
     labels, scores = result.labels[is_scored], result.silhouettes[is_scored]
     totals, counts = (np.bincount(labels, weights, result.n_clusters) for weights in (scores, None))
@@ -104,7 +102,7 @@ def _summaries(result: "Clustering", source: Source, traits: list[list[Trait]]) 
         )
 
 
-def _on_silhouette(result: "Clustering") -> Iterator[str]:
+def _on_silhouette(result: ScoredClusters) -> Iterator[str]:
     if result.n_clusters < 2:
         return
     scored = np.count_nonzero(~np.isnan(result.silhouettes))
@@ -115,7 +113,7 @@ def _on_silhouette(result: "Clustering") -> Iterator[str]:
     yield f"Mean silhouette {result.silhouette:z.2f}{sample}: {verdict}."
 
 
-def _on_choice(result: "Clustering") -> Iterator[str]:
+def _on_choice(result: ScoredClusters) -> Iterator[str]:
     if (choice := result.choice) is None or np.isnan(choice.silhouettes).all():
         return
     first, last = choice.counts[[0, -1]]
@@ -131,7 +129,7 @@ def _on_choice(result: "Clustering") -> Iterator[str]:
         yield f"With each column shuffled, the same k scores {baseline:z.2f}{ending}"
 
 
-def _on_rows(result: "Clustering") -> Iterator[str]:
+def _on_rows(result: ScoredClusters) -> Iterator[str]:
     if result.sample_size:
         yield f"The medoids come from samples of {result.sample_size:,} rows; every row was then assigned."
     elif result.is_silhouette_sampled and result.method != "medoids":

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nearkin.columns.wording import argument, name_rows
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.threads import run_tasks
-from nearkin.progress import working
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.progress import working
+from nearkin.base.threads import run_tasks
+from nearkin.base.wording import argument, name_rows
 
 if TYPE_CHECKING:
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
 CELLS_PER_BLOCK = 2_000_000
 LEAST_BLOCK_ROWS = 24

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nearkin.columns.frames import is_table, library_of, read_columns
-from nearkin.columns.schema import SchemaLike
 from nearkin.inputs.bits import Bits
-from nearkin.search import Index
+from nearkin.search.index import Index
+from nearkin.tables.frames import is_table, library_of, read_columns
+from nearkin.tables.schema import SchemaLike
 
 
 class IndexEstimator(BaseEstimator):  # type: ignore[misc]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.formula import Integers
-from nearkin.jit import jit
+from nearkin.base.arrays import Integers
+from nearkin.base.jit import jit
 
 
 class Forest:

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.wording import argument, counted, name_rows
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.notices import announce
+from nearkin.base.wording import argument, counted, name_rows
 from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.distances import Distances, draw
 from nearkin.learn.hierarchy import Merges, graft
 from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
 from nearkin.learn.silhouette import silhouettes
-from nearkin.notices import announce
 
 if TYPE_CHECKING:
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
 ROWS_FOR_EPS = 2000
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.memory import require_memory
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.base.memory import require_memory
 from nearkin.learn.distances import Distances, no_distance_error
 from nearkin.learn.forest import Forest
 from nearkin.learn.prim import tree_of_matrix

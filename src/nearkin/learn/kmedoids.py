@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from nearkin.columns.frames import is_table, library_of, read_columns
-from nearkin.columns.schema import SchemaLike
-from nearkin.columns.wording import name_rows
+from nearkin.base.notices import announce
+from nearkin.base.wording import name_rows
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.grouping import Grouping, random_generator
-from nearkin.notices import announce
+from nearkin.tables.frames import is_table, library_of, read_columns
+from nearkin.tables.schema import SchemaLike
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, IndexEstimator):  # type: ignore[misc]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.threads import run_tasks
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.threads import run_tasks
 from nearkin.learn.distances import Distances, draw
 from nearkin.learn.pam import faster_pam, spread_out_start
 

@@ -9,14 +9,14 @@ from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, Regre
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from nearkin.columns.frames import library_of, read_series
-from nearkin.columns.schema import SchemaLike
-from nearkin.columns.wording import name_rows
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import Floats
+from nearkin.base.wording import name_rows
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.voting import Weights, check_weights, class_shares, require_neighbors, vote_shares, winners
-from nearkin.search import Neighbors
+from nearkin.search.index import Neighbors
+from nearkin.tables.frames import library_of, read_series
+from nearkin.tables.schema import SchemaLike
 
 
 class _NeighborSearch(IndexEstimator):

@@ -7,9 +7,9 @@ then judged again one by one, best first, and swapped in at once if they still d
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.threads import stop_if_cancelled
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.base.threads import stop_if_cancelled
 
 LARGEST_BATCH = 512
 # After this many promising candidates in a row have failed, the screening is out of date.

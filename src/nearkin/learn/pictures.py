@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.columns.wording import listing, name_rows, quote
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.wording import listing, name_rows, quote
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
+from nearkin.learn.scores import ScoredClusters
 from nearkin.learn.source import Source
 from nearkin.report import cluster_plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from nearkin.learn.result import Clustering
 
 MOST_ROWS = 1200
 CAPTIONS = {
@@ -33,7 +32,7 @@ CAPTIONS = {
 class Pictures:
     """The pictures of one result. Those of a matrix share one sample of the rows."""
 
-    def __init__(self, result: "Clustering", source: Source, grouping: Grouping, seed: int) -> None:
+    def __init__(self, result: ScoredClusters, source: Source, grouping: Grouping, seed: int) -> None:
         self.result, self.source, self.grouping, self.seed = result, source, grouping, seed
         has_pairs = len(grouping.formers) > 1
         is_possible = {

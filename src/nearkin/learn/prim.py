@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
 
 
 def tree_of_matrix(matrix: Floats) -> tuple[Integers, Integers, Floats]:

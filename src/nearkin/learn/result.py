@@ -5,25 +5,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from nearkin.engine.formula import Floats, Integers
-from nearkin.learn.choice import Choice
-from nearkin.learn.distances import draw
-from nearkin.learn.grouping import Grouping, Groups
-from nearkin.learn.silhouette import silhouettes
-from nearkin.learn.source import Source
+from nearkin.learn.description import Description, describe, headline
+from nearkin.learn.scores import ScoredClusters
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from nearkin.learn.description import Description
 
-MOST_EXACT_ROWS = 100_000
-SAMPLE_ROWS = 2000
-
-
-class Clustering:
+class Clustering(ScoredClusters):
     """Groups of rows, and the means to judge, describe and draw them. Scores are computed on first use.
 
     Attributes
@@ -44,93 +33,15 @@ class Clustering:
         What was done, and the `Index` that it was done on.
     """
 
-    def __init__(
-        self,
-        method: str,
-        source: Source,
-        grouping: Grouping,
-        groups: Groups,
-        choice: Choice | None,
-        rng: np.random.Generator,
-    ) -> None:
-        self.method, self.choice, self.index = method, choice, grouping.index
-        self.metric, self.schema = self.index.metric, self.index.schema
-        self.labels, self.set_aside = groups.labels, grouping.set_aside
-        self.sample_size, self.eps = groups.sample_size, groups.eps
-        self.sizes = np.bincount(self.labels[self.labels >= 0])
-        self.n_clusters = len(self.sizes)
-        self._source, self._grouping, self._groups = source, grouping, groups
-        self._seed = int(rng.integers(2**31))
-        # The rows that formed the clusters. Only they are scored and drawn.
-        self._members = grouping.formers.rows[self.labels[grouping.formers.rows] >= 0]
-
     def __repr__(self) -> str:
-        from nearkin.learn.description import headline
-
         return f"<Clustering: {headline(self)}>"
 
-    @cached_property
-    def linkage(self) -> Floats | None:
-        """The hierarchy of all rows in SciPy's form, or None for "medoids" and "dbscan"."""
-        return None if self._groups.merges is None else self._groups.merges.linkage()
-
-    @cached_property
-    def medoids(self) -> Integers:
-        """For each cluster, the row with the least total distance to the others, or if sampled, nearly so."""
-        if self._groups.medoids is not None:
-            return self._groups.medoids
-        labels, rng = self.labels[self._members], np.random.default_rng(self._seed)
-        if self.is_silhouette_sampled:
-            totals = np.full(len(labels), np.inf)
-            for positions in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
-                some = positions[draw(len(positions), SAMPLE_ROWS, rng)]
-                totals[some] = self._grouping.everyone.subset(self._members[some]).matrix().sum(axis=1)
-        else:
-            totals = self._scores[1]
-        order = np.argsort(totals, kind="stable")
-        return self._members[order[np.unique(labels[order], return_index=True)[1]]]
-
-    @cached_property
-    def cost(self) -> float:
-        """The sum of the distances from rows to their clusters' medoids."""
-        return self._grouping.cost(self.labels, self.medoids)
-
-    @property
-    def is_silhouette_sampled(self) -> bool:
-        """Whether only a sample of the rows is scored, each against all rows."""
-        return self._groups.silhouettes is None and len(self._members) > MOST_EXACT_ROWS
-
-    @cached_property
-    def silhouettes(self) -> Floats:
-        """Each row's silhouette; NaN for rows that are set aside, in no cluster or not in the sample."""
-        scores = np.full(len(self.labels), np.nan)
-        known = self._groups.silhouettes
-        if self.n_clusters > 1:
-            scores[self._members] = self._scores[0] if known is None else known
-        return scores
-
-    @property
-    def silhouette(self) -> float:
-        """The mean of `silhouettes`: near 1 for distinct clusters, 0 for vague ones; NaN for only one."""
-        return float(np.nanmean(self.silhouettes)) if self.n_clusters > 1 else np.nan
-
-    @cached_property
-    def _scores(self) -> tuple[Floats, Floats]:
-        if not len(self._members):
-            return np.empty(0), np.empty(0)
-        distances, sample = self._grouping.everyone.subset(self._members), None
-        if self.is_silhouette_sampled:
-            sample = draw(len(distances), SAMPLE_ROWS, np.random.default_rng(self._seed))
-        return silhouettes(distances.blocks(sample), self.labels[self._members], self.index.n_jobs)
-
-    def describe(self) -> "Description":
+    def describe(self) -> Description:
         """Each cluster's size, medoid and telling values, in plain words."""
         return self._description
 
     @cached_property
-    def _description(self) -> "Description":
-        from nearkin.learn.description import describe
-
+    def _description(self) -> Description:
         return describe(self, self._source, self._groups.notes)
 
     def plot(self, kind: str = "map", *, axes: Any = None) -> "Figure":

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
-from nearkin.engine.threads import run_tasks
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.base.threads import run_tasks
 
 ROWS_AT_ONCE = 8
 CELLS_PER_TASK = 500_000

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.encoding import TableEncoder
-from nearkin.columns.frames import read_columns
-from nearkin.columns.kinds import Interval, Ordinal, Ratio
-from nearkin.engine.formula import Integers
+from nearkin.base.arrays import Integers
 from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse
 from nearkin.learn.checks import silenced
 from nearkin.learn.distances import draw
 from nearkin.learn.traits import MOST_TRAITS, Feature
-from nearkin.search import Index
+from nearkin.search.index import Index
+from nearkin.tables.encoding import TableEncoder
+from nearkin.tables.frames import read_columns
+from nearkin.tables.kinds import Interval, Ordinal, Ratio
 
 MOST_ARRAY_COLUMNS = 64
 CELLS_TO_RANK_COLUMNS = 10_000_000

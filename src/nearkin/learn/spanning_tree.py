@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
 from nearkin.learn.forest import Forest
 
 if TYPE_CHECKING:
-    from nearkin.search import Index
+    from nearkin.search.index import Index
 
 LIST_LENGTH = 12
 ROWS_PER_MATRIX = 512

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.columns.wording import printable
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.wording import printable
 
 MOST_TRAITS = 4
 LEAST_CONTRAST = 0.2

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.wording import name_rows
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import Floats
+from nearkin.base.wording import name_rows
 
 if TYPE_CHECKING:
-    from nearkin.search import Neighbors
+    from nearkin.search.index import Neighbors
 
 Weights = str | Callable[[Floats], Floats] | None
 

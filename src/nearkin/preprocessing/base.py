@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.columns.column import Column
-from nearkin.columns.inference import infer_kind, with_known_levels
-from nearkin.columns.kinds import Ignore, Inferred, Kind, Ordinal
-from nearkin.columns.profile import ColumnProfile, profile_column
-from nearkin.columns.schema import DECLARED, Schema, SchemaLike, declared_schema
-from nearkin.columns.wording import column_listing, declare, quote, suggestion
-from nearkin.notices import announce
+from nearkin.base.notices import announce
+from nearkin.base.wording import column_listing, declare, quote, suggestion
 from nearkin.preprocessing.source import NewColumns, Source
+from nearkin.tables.column import Column
+from nearkin.tables.inference import infer_kind, with_known_levels
+from nearkin.tables.kinds import Ignore, Inferred, Kind, Ordinal
+from nearkin.tables.profile import ColumnProfile, profile_column
+from nearkin.tables.schema import DECLARED, Schema, SchemaLike, declared_schema
 
 
 class Examined(NamedTuple):

@@ -5,13 +5,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearkin.jit import jit
-
-Numbers = NDArray[np.floating[Any]]
-Floats = NDArray[np.float64]
-Counts = NDArray[np.intp]
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
 
 CHUNK = 512
 
@@ -20,8 +16,8 @@ class CutColumn(NamedTuple):
     """A column's values and cuts on one numeric axis, for drawing."""
 
     name: Hashable
-    values: NDArray[np.float64]
-    cuts: NDArray[np.float64]
+    values: Floats
+    cuts: Floats
     cut_texts: list[str]
     # The date or level at a point of the axis, unless the column holds plain numbers.
     spell: Callable[[float], str] | None
@@ -29,7 +25,7 @@ class CutColumn(NamedTuple):
 
 @jit
 def assign(
-    values: Numbers, cuts: Floats, starts: Counts, out: Numbers, counts: Counts, first: int, last: int
+    values: Floats, cuts: Floats, starts: Integers, out: Floats, counts: Integers, first: int, last: int
 ) -> None:
     """Write the bins of the columns from `first` up to `last` into `out`, and add up their `counts`.
 
@@ -41,7 +37,7 @@ def assign(
 
 
 @jit
-def _assign(values: Numbers, cuts: Floats, out: Numbers, counts: Counts) -> None:
+def _assign(values: Floats, cuts: Floats, out: Floats, counts: Integers) -> None:
     found = np.empty(CHUNK, np.uintp)
     for start in range(0, len(values), CHUNK):
         chunk, bins = values[start : start + CHUNK], out[start : start + CHUNK]
@@ -85,7 +81,7 @@ def interval_labels(cuts: Sequence[str]) -> list[str]:
     return [f"< {cuts[0]}", *(f"[{low}, {high})" for low, high in itertools.pairwise(cuts)), f">= {cuts[-1]}"]
 
 
-def level_labels(levels: Sequence[Any], cuts: Numbers) -> list[str]:
+def level_labels(levels: Sequence[Any], cuts: Floats) -> list[str]:
     """A label for each bin of an ordinal column, whose values are positions among the levels."""
     starts = [0, *np.ceil(cuts).astype(int).tolist(), len(levels)]
     groups = (levels[start:end] for start, end in itertools.pairwise(starts))

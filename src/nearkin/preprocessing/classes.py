@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.frames import read_series
-from nearkin.columns.wording import on_command_line, quote
+from nearkin.base.wording import on_command_line, quote
 from nearkin.preprocessing.levels import Levels
+from nearkin.tables.frames import read_series
 
 # A strategy that needs no classes takes a `y` with more values than this for a regression target.
 MOST_COUNTED_CLASSES = 50

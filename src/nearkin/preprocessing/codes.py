@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.levels import tidy
-
-Codes = NDArray[np.intp]
+from nearkin.base.arrays import Integers
+from nearkin.tables.levels import tidy
 
 
 class Code(ABC):
@@ -27,14 +26,14 @@ class Code(ABC):
         """What follows the column's name in the name of each bit."""
 
     @abstractmethod
-    def write(self, codes: Codes, out: NDArray[Any]) -> None:
+    def write(self, codes: Integers, out: NDArray[Any]) -> None:
         """Set the bits of each row in `out`, which holds zeros. A row with a negative code gets none."""
 
     @abstractmethod
     def read(self, bits: Any) -> NDArray[np.float64]:
         """The code of each row of a dense or sparse matrix: -1 for no level, `size` or more for no code."""
 
-    def ones(self, codes: Codes) -> tuple[Codes, Codes]:
+    def ones(self, codes: Integers) -> tuple[Integers, Integers]:
         """The rows and columns of the bits that are set, row by row."""
         bits = np.zeros((len(codes), self.width), bool)
         self.write(codes, bits)
@@ -56,13 +55,13 @@ class OneHot(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f"_{_text(level)}" for level in levels] or [""]
 
-    def write(self, codes: Codes, out: NDArray[Any]) -> None:
+    def write(self, codes: Integers, out: NDArray[Any]) -> None:
         if self.width <= 16:
             np.equal(codes.astype(np.int8)[:, None], np.arange(self.width, dtype=np.int8), out=out)
         else:
             out[self.ones(codes)] = 1
 
-    def ones(self, codes: Codes) -> tuple[Codes, Codes]:
+    def ones(self, codes: Integers) -> tuple[Integers, Integers]:
         rows = np.flatnonzero(codes >= 0)
         return rows, codes if len(rows) == len(codes) else codes[rows]
 
@@ -80,7 +79,7 @@ class Positional(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f"_bit{power}" for power in reversed(range(self.width))]
 
-    def write(self, codes: Codes, out: NDArray[Any]) -> None:
+    def write(self, codes: Integers, out: NDArray[Any]) -> None:
         numbers = np.maximum(codes, 0).astype(np.min_scalar_type(self.size))
         for power, column in enumerate(out.T[::-1]):
             column[:] = (numbers >> power) & 1
@@ -99,7 +98,7 @@ class Thermometer(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f">={_text(level)}" for level in levels[1:]] or [""]
 
-    def write(self, codes: Codes, out: NDArray[Any]) -> None:
+    def write(self, codes: Integers, out: NDArray[Any]) -> None:
         np.greater(codes[:, None], np.arange(self.width), out=out)
 
     def read(self, bits: Any) -> NDArray[np.float64]:

@@ -3,24 +3,19 @@
 import itertools
 import math
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearkin.jit import jit
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
 from nearkin.preprocessing.partition import evenest_partition, tightest_partition
 from nearkin.preprocessing.purity import ClassRuns
-
-Numbers = NDArray[np.floating[Any]]
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
 
 UNSUPERVISED = ("uniform", "quantile", "kmeans")
 SUPERVISED = ("entropy", "gini", "mdlp")
 
 
-def find_cuts(values: Numbers, strategy: str, n_bins: int, classes: Positions | None = None) -> Floats:
+def find_cuts(values: Floats, strategy: str, n_bins: int, classes: Integers | None = None) -> Floats:
     """The cuts of a strategy that looks at every value. A gap is NaN, and an unknown class is -1."""
     if strategy in SUPERVISED:
         assert classes is not None
@@ -30,7 +25,7 @@ def find_cuts(values: Numbers, strategy: str, n_bins: int, classes: Positions | 
     return _between(ordered, _by_value(ordered, strategy, min(n_bins, len(ordered))))
 
 
-def _by_value(ordered: Numbers, strategy: str, n_bins: int) -> Positions:
+def _by_value(ordered: Floats, strategy: str, n_bins: int) -> Integers:
     """The rows before which to cut, for `quantile` and `kmeans`."""
     even = np.arange(1, n_bins) * len(ordered) // n_bins
     if n_bins == 1 or (strategy == "quantile" and (ordered[even - 1] < ordered[even]).all()):
@@ -44,7 +39,7 @@ def _by_value(ordered: Numbers, strategy: str, n_bins: int) -> Positions:
     return starts[tightest_partition(distinct, np.diff(starts), n_bins)[1:-1]]
 
 
-def _by_class(values: Numbers, classes: Positions, strategy: str, n_bins: int) -> Floats:
+def _by_class(values: Floats, classes: Integers, strategy: str, n_bins: int) -> Floats:
     known = ~np.isnan(values) & (classes >= 0)
     if not known.all():
         values, classes = values[known], classes[known]
@@ -56,14 +51,14 @@ def _by_class(values: Numbers, classes: Positions, strategy: str, n_bins: int) -
     return _between(ordered, runs.mdlp() if strategy == "mdlp" else runs.purest(n_bins))
 
 
-def _between(ordered: Numbers, rows: Positions) -> Floats:
+def _between(ordered: Floats, rows: Integers) -> Floats:
     """Cuts halfway between each of these rows and the one before it."""
     precision = np.finfo(ordered.dtype)
     return _midpoints(ordered[rows - 1], ordered[rows], precision.precision, float(precision.eps))
 
 
 @jit
-def _midpoints(below: Numbers, above: Numbers, digits: int, epsilon: float) -> Floats:
+def _midpoints(below: Floats, above: Floats, digits: int, epsilon: float) -> Floats:
     cuts, stored = np.empty(len(below)), np.empty_like(below)
     for i in range(len(below)):
         low, high = np.float64(below[i]), np.float64(above[i])

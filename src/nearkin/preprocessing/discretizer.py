@@ -11,20 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.columns.categories import OrdinalColumn
-from nearkin.columns.column import DAY, from_objects
-from nearkin.columns.encoded import EncodedColumn
-from nearkin.columns.frames import frame_like
-from nearkin.columns.quantities import QuantityColumn
-from nearkin.columns.schema import Schema, SchemaLike
-from nearkin.columns.wording import CellError, listing, quote
+from nearkin.base.arrays import Floats
+from nearkin.base.wording import CellError, listing, quote
 from nearkin.preprocessing.base import check_choice
 from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
 from nearkin.preprocessing.classes import Classes, classes_if_any, read_classes
 from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, find_cuts
-from nearkin.preprocessing.numeric import Amounts, Floats, NumericTransformer
+from nearkin.preprocessing.numeric import Amounts, NumericTransformer
 from nearkin.preprocessing.source import Source, plain_numbers
-from nearkin.preprocessing.strips import Matrix, by_columns, by_strips
+from nearkin.preprocessing.strips import by_columns, by_strips
+from nearkin.tables.categories import OrdinalColumn
+from nearkin.tables.column import DAY, from_objects
+from nearkin.tables.encoded import EncodedColumn
+from nearkin.tables.frames import frame_like
+from nearkin.tables.quantities import QuantityColumn
+from nearkin.tables.schema import Schema, SchemaLike
 
 STRATEGIES = (*UNSUPERVISED, *SUPERVISED)
 MOST_BINS = 1_000_000
@@ -186,7 +187,7 @@ class Discretizer(NumericTransformer):
             ]
         return self._result(source, order, self._decoded(middles))
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Matrix]:
+    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Floats]:
         self.__dict__.pop("bin_edges_", None)
         check_choice("strategy", self.strategy, STRATEGIES)
         if not isinstance(self.n_bins, Integral) or not 1 <= self.n_bins <= MOST_BINS:
@@ -265,10 +266,10 @@ class Discretizer(NumericTransformer):
             raise ValueError(f"{about} must be finite and rising, without the two ends, not {listing(cuts)}")
         return values
 
-    def _transform(self, source: Source, names: list[Hashable]) -> Matrix:
+    def _transform(self, source: Source, names: list[Hashable]) -> Floats:
         return self._assigned(self._amounts(source, names, by_column=True))[0]
 
-    def _assigned(self, amounts: Amounts) -> tuple[Matrix, NDArray[np.intp]]:
+    def _assigned(self, amounts: Amounts) -> tuple[Floats, NDArray[np.intp]]:
         """Each cell's bin, and each bin's count."""
         values, cuts = amounts.values, self._cuts
         if amounts.is_single.any():
@@ -295,7 +296,7 @@ class Discretizer(NumericTransformer):
         return tags
 
 
-def _on_whole_steps(cuts: list[float], values: Matrix, encoding: EncodedColumn) -> list[float]:
+def _on_whole_steps(cuts: list[float], values: Floats, encoding: EncodedColumn) -> list[float]:
     """Keep one cut between two levels, and between dates with no time of day move it up to a date."""
     if not isinstance(encoding, QuantityColumn):
         return sorted({math.ceil(cut) - 0.5 for cut in cuts})

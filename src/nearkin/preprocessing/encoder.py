@@ -9,11 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.columns.frames import frame_like
-from nearkin.columns.kinds import Asymmetric, Binary, Ignore, Inferred, Nominal, Ordinal
-from nearkin.columns.schema import DECLARED, Schema, SchemaLike
-from nearkin.columns.wording import CellError, declare, on_command_line, quote
-from nearkin.engine.memory import require_memory
+from nearkin.base.arrays import Integers
+from nearkin.base.memory import require_memory
+from nearkin.base.wording import CellError, declare, on_command_line, quote
 from nearkin.preprocessing.base import (
     Examined,
     Transformer,
@@ -21,9 +19,12 @@ from nearkin.preprocessing.base import (
     check_choice,
     examine_column,
 )
-from nearkin.preprocessing.codes import CODES, Codes, OneHot, Presence, Thermometer
+from nearkin.preprocessing.codes import CODES, OneHot, Presence, Thermometer
 from nearkin.preprocessing.levels import GAP, Levels
 from nearkin.preprocessing.source import Source, plain_numbers
+from nearkin.tables.frames import frame_like
+from nearkin.tables.kinds import Asymmetric, Binary, Ignore, Inferred, Nominal, Ordinal
+from nearkin.tables.schema import DECLARED, Schema, SchemaLike
 
 # Whole numbers that count from 0 and stay below this are taken for bin numbers.
 SMALL_CODES = 32
@@ -209,7 +210,7 @@ class BinaryEncoder(Transformer):
             self._all_names_out(order)
         return super()._result(source, order, new)
 
-    def _written(self, numbers: list[Codes], names: list[Hashable]) -> Any:
+    def _written(self, numbers: list[Integers], names: list[Hashable]) -> Any:
         gaps = []
         for name, code, codes in zip(names, self._codes, numbers, strict=True):
             gaps.append(np.flatnonzero(codes == GAP if isinstance(code, OneHot) else codes < 0))
@@ -220,7 +221,7 @@ class BinaryEncoder(Transformer):
                 raise error.located(name, "X")
         return self._sparse(numbers, gaps) if self.sparse_output else self._dense(numbers, gaps)
 
-    def _dense(self, numbers: list[Codes], gaps: list[Codes]) -> NDArray[Any]:
+    def _dense(self, numbers: list[Integers], gaps: list[Integers]) -> NDArray[Any]:
         rows = len(numbers[0])
         self._check_size(rows * self._starts[-1] * np.dtype(self.dtype).itemsize)
         bits = np.zeros((rows, self._starts[-1]), self.dtype, order="F")
@@ -231,7 +232,7 @@ class BinaryEncoder(Transformer):
                 out[gap_rows] = np.nan
         return bits
 
-    def _sparse(self, numbers: list[Codes], gaps: list[Codes]) -> Any:
+    def _sparse(self, numbers: list[Integers], gaps: list[Integers]) -> Any:
         rows, parts = len(numbers[0]), []
         stored = (
             code.width * len(gap_rows) + rows * (1 if isinstance(code, OneHot) else code.width // 2)

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.categories import LevelColumn, NominalColumn, OrdinalColumn, PresenceColumn
-from nearkin.columns.column import Column
-from nearkin.columns.kinds import Asymmetric, Binary, Inferred, Nominal, Ordinal
-from nearkin.columns.levels import case_variants
-from nearkin.columns.profile import ColumnProfile
-from nearkin.columns.remarks import folds_case
-from nearkin.columns.scales import known_scale
-from nearkin.columns.wording import CellError, listing, on_command_line, quote
-from nearkin.notices import announce
+from nearkin.base.arrays import Integers
+from nearkin.base.notices import announce
+from nearkin.base.wording import CellError, listing, on_command_line, quote
 from nearkin.preprocessing.base import Examined, examine_column, refuse_objects
+from nearkin.tables.categories import LevelColumn, NominalColumn, OrdinalColumn, PresenceColumn
+from nearkin.tables.column import Column
+from nearkin.tables.kinds import Asymmetric, Binary, Inferred, Nominal, Ordinal
+from nearkin.tables.levels import case_variants
+from nearkin.tables.profile import ColumnProfile
+from nearkin.tables.remarks import folds_case
+from nearkin.tables.scales import known_scale
 
-Codes = NDArray[np.intp]
 GAP, UNSEEN = -1, -2
 
 
@@ -31,10 +31,12 @@ class Levels:
     is_presence: bool
     encoding: LevelColumn
     # The code for each of the encoding's own, and last for a value that it has not seen.
-    numbering: Codes
+    numbering: Integers
 
     @classmethod
-    def learn(cls, name: Hashable, column: Column, found: Examined | None = None) -> tuple["Levels", Codes]:
+    def learn(
+        cls, name: Hashable, column: Column, found: Examined | None = None
+    ) -> tuple["Levels", Integers]:
         """The levels of a column, of the kind that was `found` or else inferred, and each row's code."""
         is_quantity, column = column.levels is None, _with_levels(column)
         found = found or examine_column(name, column, Nominal() if is_quantity else Inferred())
@@ -74,7 +76,7 @@ class Levels:
         are_ordered = len(seen) <= 2 or is_quantity
         return cls([seen[at] for at in order], are_ordered, False, encoding, numbering)
 
-    def codes(self, name: Hashable, column: Column, *, allow_unseen: bool = False) -> Codes:
+    def codes(self, name: Hashable, column: Column, *, allow_unseen: bool = False) -> Integers:
         """Each row's level, or `GAP`. A value that is no level is an error, or else `UNSEEN`."""
         values, rows = _with_levels(column).factorized
         scores = np.empty(len(values) + 1)
@@ -104,7 +106,7 @@ class Levels:
             raise error.located(name, "X") from None
         return table.take(rows, mode="wrap")
 
-    def values(self, codes: Codes) -> NDArray[Any]:
+    def values(self, codes: Integers) -> NDArray[Any]:
         """The level of each code. A gap is NaN among floats, and otherwise None."""
         if all(isinstance(name, float) for name in self.names):
             return np.array([*self.names, np.nan])[codes]

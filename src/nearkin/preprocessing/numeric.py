@@ -7,15 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.categories import OrdinalColumn
-from nearkin.columns.column import LARGEST_EXACT_INTEGER, TEMPORAL
-from nearkin.columns.encoded import EncodedColumn
-from nearkin.columns.headers import clue_in
-from nearkin.columns.kinds import Asymmetric, Ignore, Inferred, Interval, Nominal, Ordinal, Ratio
-from nearkin.columns.quantities import QuantityColumn
-from nearkin.columns.schema import DECLARED, Schema
-from nearkin.columns.wording import CellError, column_listing, declare, quote
-from nearkin.notices import announce
+from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats
+from nearkin.base.notices import announce
+from nearkin.base.wording import CellError, column_listing, declare, quote
 from nearkin.preprocessing.base import (
     Examined,
     Transformer,
@@ -24,9 +18,14 @@ from nearkin.preprocessing.base import (
     refuse_objects,
 )
 from nearkin.preprocessing.source import NewColumns, Source, plain_numbers
-from nearkin.preprocessing.strips import Matrix, as_floats, summarise
-
-Floats = NDArray[np.float64]
+from nearkin.preprocessing.strips import as_floats, summarise
+from nearkin.tables.categories import OrdinalColumn
+from nearkin.tables.column import TEMPORAL
+from nearkin.tables.encoded import EncodedColumn
+from nearkin.tables.headers import clue_in
+from nearkin.tables.kinds import Asymmetric, Ignore, Inferred, Interval, Nominal, Ordinal, Ratio
+from nearkin.tables.quantities import QuantityColumn
+from nearkin.tables.schema import DECLARED, Schema
 
 # NumPy is slow along rows shorter than this.
 SHORT_ROW = 32
@@ -37,13 +36,13 @@ class Amounts:
     """Some columns as finite floats, with NaN for a gap. `values` may be the user's own memory."""
 
     names: list[Hashable]
-    values: Matrix
+    values: Floats
     low: Floats
     high: Floats
     # Which columns came as float32, even if `values` is wider for the sake of others.
     is_single: NDArray[np.bool_]
 
-    def column(self, index: int) -> Matrix:
+    def column(self, index: int) -> Floats:
         """One column, in the precision that it came in."""
         return self.values[:, index].astype(np.float32 if self.is_single[index] else np.float64, copy=False)
 
@@ -145,13 +144,13 @@ class NumericTransformer(Transformer):
             amounts.refuse(np.isinf(values), "is not finite; replace it with a number or a gap")
         return amounts
 
-    def _decoded(self, values: Matrix) -> NewColumns:
+    def _decoded(self, values: Floats) -> NewColumns:
         """Turn amounts back into the dates, levels and integers that some of them stand for."""
         if not self._encodings:
             return values
         return [self._decoded_column(index, column) for index, column in enumerate(values.T)]
 
-    def _decoded_column(self, index: int, values: Matrix, to_whole: np.ufunc = np.rint) -> NDArray[Any]:
+    def _decoded_column(self, index: int, values: Floats, to_whole: np.ufunc = np.rint) -> NDArray[Any]:
         if (encoding := self._encodings.get(index)) is None:
             return values
         is_whole = not isinstance(encoding, QuantityColumn) or encoding.content == "numbers"
@@ -209,14 +208,14 @@ def _refusal(found: Examined) -> str | None:
     return "text" if isinstance(found.kind, Ignore) else found.kind.name
 
 
-def _ends(values: Matrix) -> tuple[Floats, Floats]:
+def _ends(values: Floats) -> tuple[Floats, Floats]:
     return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
 
 
 def _gathered(
     source: Source, names: list[Hashable], encodings: dict[int, EncodedColumn], dtype: type
-) -> Matrix:
-    values: Matrix = np.empty((source.rows, len(names)), dtype, order="F")
+) -> Floats:
+    values: Floats = np.empty((source.rows, len(names)), dtype, order="F")
     for index, (name, out) in enumerate(zip(names, values.T, strict=True)):
         try:
             if index in encodings:

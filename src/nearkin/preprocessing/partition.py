@@ -4,18 +4,19 @@ import math
 
 import numpy as np
 
-from nearkin.jit import jit
-from nearkin.preprocessing.runs import Floats, Positions, Runs, first_at_least
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.preprocessing.runs import Runs, first_at_least
 
 
-def evenest_partition(starts: Positions, parts: int) -> Positions:
+def evenest_partition(starts: Integers, parts: int) -> Integers:
     """The partition with the least sum of squared sizes, where `starts[p]` rows lie before position p."""
     rows = starts.astype(np.float64)
     return Runs(rows, np.empty(0), np.empty(0)).optimum(*_even_windows(rows, parts))
 
 
 @jit
-def _even_windows(rows: Floats, parts: int) -> tuple[Positions, Positions]:
+def _even_windows(rows: Floats, parts: int) -> tuple[Integers, Integers]:
     """How far each cut can stray from its ideal place before the sizes are less even than a guess's."""
     size = len(rows) - 1
     # A value that outnumbers a fair share needs a run to itself, which lowers the others' share.
@@ -65,7 +66,7 @@ def _aim(aims: Floats, settled: int, cut: int, place: float) -> int:
     return max(settled, cut)
 
 
-def tightest_partition(values: Floats, counts: Positions, parts: int) -> Positions:
+def tightest_partition(values: Floats, counts: Integers, parts: int) -> Integers:
     """The partition of distinct rising values with the least sum of squares about the runs' means."""
     values = _conditioned(values, counts, parts)
     low = np.arange(parts + 1)
@@ -74,7 +75,7 @@ def tightest_partition(values: Floats, counts: Positions, parts: int) -> Positio
     return Runs(*_running_totals(values, counts)).optimum(low, high)
 
 
-def _conditioned(values: Floats, counts: Positions, parts: int) -> Floats:
+def _conditioned(values: Floats, counts: Integers, parts: int) -> Floats:
     """Values with the same optimum, about 1 in size, whose sums of squares keep their precision."""
     values = _about_one(values)
     gaps = np.diff(values)
@@ -94,7 +95,7 @@ def _about_one(values: Floats) -> Floats:
 
 
 @jit
-def _running_totals(values: Floats, counts: Positions) -> tuple[Floats, Floats, Floats]:
+def _running_totals(values: Floats, counts: Integers) -> tuple[Floats, Floats, Floats]:
     rows, sums, squares = np.empty(len(values) + 1), np.empty(len(values) + 1), np.empty(len(values) + 1)
     rows[0] = sums[0] = squares[0] = 0.0
     for i in range(len(values)):

@@ -6,11 +6,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.threads import stop_if_cancelled
-from nearkin.jit import jit
-
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.base.threads import stop_if_cancelled
 
 # With this many places to cut, or fewer, every combination of them is considered.
 EXACT_PLACES = 256
@@ -25,7 +23,7 @@ class ClassRuns:
     only the other changes of value are places to cut.
     """
 
-    def __init__(self, values: NDArray[np.floating], classes: Positions, *, gini: bool = False) -> None:
+    def __init__(self, values: NDArray[np.floating], classes: Integers, *, gini: bool = False) -> None:
         size = len(values)
         class_starts = np.concatenate([[True], classes[1:] != classes[:-1], [True]])
         value_starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [True]]))
@@ -41,7 +39,7 @@ class ClassRuns:
         counts = np.arange(size + 1.0)
         self.terms = counts * (counts if gini else np.log(np.maximum(counts, 1)))
 
-    def mdlp(self) -> Positions:
+    def mdlp(self) -> Integers:
         """The rows before which to cut, splitting for as long as the gain pays for describing the cut."""
         cuts, pending = [], [(0, len(self.classes))]
         while pending:
@@ -52,8 +50,8 @@ class ClassRuns:
                 pending += [(start, place), (place, end)]
         return self.rows[np.sort(np.array(cuts, np.intp))]
 
-    def description_length(self, left: Positions, right: Positions) -> float:
-        def class_entropy(counts: Positions) -> float:
+    def description_length(self, left: Integers, right: Integers) -> float:
+        def class_entropy(counts: Integers) -> float:
             size = counts.sum()
             return float(np.count_nonzero(counts) * (self.terms[size] - self.terms[counts].sum()) / size)
 
@@ -61,7 +59,7 @@ class ClassRuns:
         codes = math.log(int(both.sum()) - 1) + math.log(3 ** int(np.count_nonzero(both)) - 2)
         return codes - class_entropy(both) + class_entropy(left) + class_entropy(right)
 
-    def purest(self, parts: int) -> Positions:
+    def purest(self, parts: int) -> Integers:
         """The rows before which to cut for the least impurity in at most `parts` intervals.
 
         With too many places to try them all, the choice is among a decision tree's cuts and a grid,
@@ -82,7 +80,7 @@ class ClassRuns:
                 break
         return self.rows[cuts[1:-1]]
 
-    def greedy(self, parts: int) -> Positions:
+    def greedy(self, parts: int) -> Integers:
         """The places at which a best-first decision tree cuts."""
         cuts: list[int] = []
         options: list[tuple[float, int, int, int]] = []
@@ -99,7 +97,7 @@ class ClassRuns:
             fresh = [(start, place), (place, end)]
         return np.array(cuts, np.intp)
 
-    def best_among(self, places: Positions, parts: int) -> list[int]:
+    def best_among(self, places: Integers, parts: int) -> list[int]:
         """The purest choice of these places, both ends included, with no cut that gains nothing."""
         places = np.concatenate([[0], places, [len(self.classes)]])
         shape = (min(parts, len(places) - 1) + 1, len(places))
@@ -119,7 +117,7 @@ class ClassRuns:
             chosen.append(origins[part, chosen[-1]])
         return list(places[chosen[::-1]])
 
-    def split(self, start: int, end: int) -> tuple[float, int, Positions, Positions]:
+    def split(self, start: int, end: int) -> tuple[float, int, Integers, Integers]:
         """The best single cut: its gain, its place (`start` if none) and the class counts on each side."""
         stop_if_cancelled()
         counts = np.zeros((2, self.n_classes), np.intp)
@@ -135,14 +133,14 @@ def _impurity(size: int, total: float, terms: Floats, gini: bool) -> float:
 
 @jit
 def _split(
-    rows: Positions,
-    classes: Positions,
+    rows: Integers,
+    classes: Integers,
     can_cut: NDArray[np.bool_],
     terms: Floats,
     gini: bool,
     start: int,
     end: int,
-    counts: Positions,
+    counts: Integers,
 ) -> tuple[float, int]:
     for run in range(start, end):
         counts[1, classes[run]] += rows[run + 1] - rows[run]
@@ -170,14 +168,14 @@ def _split(
 
 @jit
 def _fill(
-    counts: Positions,
-    rows: Positions,
+    counts: Integers,
+    rows: Integers,
     terms: Floats,
     gini: bool,
     first: int,
     last: int,
     least: Floats,
-    origins: Positions,
+    origins: Integers,
 ) -> None:
     """Set `least[parts, end]`: the lowest impurity of that many intervals up to that place."""
     costs = np.empty(last)

@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.columns.kinds import Ordinal
-from nearkin.columns.wording import quote, suggestion
+from nearkin.base.wording import quote, suggestion
 from nearkin.preprocessing.base import Transformer
 from nearkin.preprocessing.codes import CODES
 from nearkin.preprocessing.cuts import SUPERVISED
 from nearkin.preprocessing.discretizer import STRATEGIES, Discretizer
 from nearkin.preprocessing.encoder import BinaryEncoder
 from nearkin.preprocessing.scaler import METHODS, Scaler
+from nearkin.tables.kinds import Ordinal
 
 # In place of a column's name: every column that suits the step and has no other use.
 EVERY = "*"

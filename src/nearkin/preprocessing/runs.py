@@ -11,21 +11,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearkin.engine.memory import require_memory
-from nearkin.engine.threads import stop_if_cancelled
-from nearkin.jit import jit
-
-Floats = NDArray[np.float64]
-Positions = NDArray[np.intp]
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
+from nearkin.base.memory import require_memory
+from nearkin.base.threads import stop_if_cancelled
 
 
 class _Choices(NamedTuple):
     """Rising positions for each cut, end to end: those of cut i run from `offsets[i]` to `offsets[i + 1]`."""
 
-    positions: Positions
-    offsets: Positions
+    positions: Integers
+    offsets: Integers
 
 
 @dataclass
@@ -36,7 +33,7 @@ class Runs:
     sums: Floats
     squares: Floats
 
-    def optimum(self, low: Positions, high: Positions) -> Positions:
+    def optimum(self, low: Integers, high: Integers) -> Integers:
         """The best partition whose cut i lies between `low[i]` and `high[i]`."""
         # Bounds from fewer blocks than these would rule out too little to pay for themselves.
         blocks = max(16 * len(low), math.isqrt(len(self.rows) * len(low) // 16))
@@ -46,12 +43,12 @@ class Runs:
             width, last_width = (high - low).sum() / len(low), width
         return self.cheapest(self.block_starts(low, high, len(self.rows)))[0]
 
-    def cheapest(self, choices: _Choices) -> tuple[Positions, float]:
+    def cheapest(self, choices: _Choices) -> tuple[Integers, float]:
         """The best partition among these choices, and its cost."""
         totals, origins = self.sweep(choices.positions, choices, empty=math.inf)
         return choices.positions[_path(origins, len(choices.offsets) - 1)], totals[-1]
 
-    def narrowed(self, low: Positions, high: Positions, blocks: int) -> tuple[Positions, Positions]:
+    def narrowed(self, low: Integers, high: Integers, blocks: int) -> tuple[Integers, Integers]:
         """Split each window into blocks, and drop those at its ends that cannot hold the optimum.
 
         Leaving out the values inside the blocks that hold the cuts gives a lower bound on the cost.
@@ -68,7 +65,7 @@ class Runs:
         high = np.maximum.reduceat(np.where(possible, lasts, 0), offsets[:-1])
         return np.minimum(low, known), np.maximum(high, known)
 
-    def block_starts(self, low: Positions, high: Positions, blocks: int) -> _Choices:
+    def block_starts(self, low: Integers, high: Integers, blocks: int) -> _Choices:
         """Up to 2 * `blocks` for each window, or every position of one that is no wider than `blocks`."""
         room = int(np.minimum(high - low + 1, 2 * blocks + 2).sum())
         require_memory(24 * room, f"finding the best {len(low) - 1:,} bins", 'use fewer, or "uniform"')
@@ -77,8 +74,8 @@ class Runs:
         return _Choices(positions[: offsets[-1]], offsets)
 
     def sweep(
-        self, starts: Positions, ends: _Choices, *, empty: float, direction: int = 1
-    ) -> tuple[Floats, Positions]:
+        self, starts: Integers, ends: _Choices, *, empty: float, direction: int = 1
+    ) -> tuple[Floats, Integers]:
         """For each choice, the least cost of the runs up to it, and the previous cut's choice that gives it.
 
         A run begins at a choice's entry in `starts`, and costs `empty` if it ends no later.
@@ -96,11 +93,11 @@ class Runs:
 def _block_starts(
     rows: Floats,
     squares: Floats,
-    low: Positions,
-    high: Positions,
+    low: Integers,
+    high: Integers,
     blocks: int,
-    positions: Positions,
-    offsets: Positions,
+    positions: Integers,
+    offsets: Integers,
 ) -> None:
     count = 0
     for cut in range(len(low)):
@@ -120,7 +117,7 @@ def _block_starts(
 
 
 @jit
-def _path(origins: Positions, cuts: int) -> Positions:
+def _path(origins: Integers, cuts: int) -> Integers:
     chosen = np.empty(cuts, np.intp)
     chosen[cuts - 1] = len(origins) - 1
     for cut in range(cuts - 1, 0, -1):
@@ -133,14 +130,14 @@ def _sweep(
     rows: Floats,
     sums: Floats,
     squares: Floats,
-    starts: Positions,
-    ends: Positions,
-    offsets: Positions,
+    starts: Integers,
+    ends: Integers,
+    offsets: Integers,
     cut: int,
     empty: float,
     direction: int,
     totals: Floats,
-    origins: Positions,
+    origins: Integers,
 ) -> int:
     """Fill in the cuts from `cut` on, for a fraction of a second. Returns the next to do."""
     pause = offsets[cut] + 1_000_000

@@ -9,13 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.columns.categories import OrdinalColumn
-from nearkin.columns.column import DAY
-from nearkin.columns.quantities import QuantityColumn
-from nearkin.columns.schema import Schema, SchemaLike
-from nearkin.columns.wording import column_listing, quote
+from nearkin.base.arrays import Floats
+from nearkin.base.wording import column_listing, quote
 from nearkin.preprocessing.base import check_choice
-from nearkin.preprocessing.numeric import Amounts, Floats, NumericTransformer
+from nearkin.preprocessing.numeric import Amounts, NumericTransformer
 from nearkin.preprocessing.scales import (
     Linear,
     Logarithm,
@@ -25,7 +22,11 @@ from nearkin.preprocessing.scales import (
     median_and_spread,
 )
 from nearkin.preprocessing.source import Source
-from nearkin.preprocessing.strips import Matrix, Tile, by_tiles
+from nearkin.preprocessing.strips import Tile, by_tiles
+from nearkin.tables.categories import OrdinalColumn
+from nearkin.tables.column import DAY
+from nearkin.tables.quantities import QuantityColumn
+from nearkin.tables.schema import Schema, SchemaLike
 
 LINEAR = ("zscore", "minmax", "robust")
 METHODS = (*LINEAR, "squash", "log", "power")
@@ -138,7 +139,7 @@ class Scaler(NumericTransformer):
             amounts.refuse(values < 0, f"is not any value to the power {formula.exponent:g}")
         return self._result(source, order, self._decoded(self._mapped(formula.undo, amounts)))
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Matrix]:
+    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Floats]:
         self._check_arguments()
         for stale in ("center_", "scale_"):
             self.__dict__.pop(stale, None)
@@ -183,7 +184,8 @@ class Scaler(NumericTransformer):
         unit = np.ldexp(1.0, -exponent.clip(-1000, 1000) * is_extreme)
         center = amounts.low * unit
         scale = amounts.high * unit - center
-        varies, remainder = scale > 0, np.zeros(len(scale))
+        varies = scale > 0
+        remainder: Floats = np.zeros(len(scale))
 
         if self.method != "minmax":
             values = amounts.values * unit if is_extreme.any() else amounts.values
@@ -222,12 +224,12 @@ class Scaler(NumericTransformer):
             if formula.exponent < 0 and lowest <= 0:
                 amounts.refuse(values == 0, f"{problem}; use a positive exponent")
 
-    def _transform(self, source: Source, names: list[Hashable]) -> Matrix:
+    def _transform(self, source: Source, names: list[Hashable]) -> Floats:
         amounts = self._amounts(source, names)
         self._check_domain(amounts)
         return self._mapped(self._formula.apply, amounts)
 
-    def _mapped(self, function: Callable[[Matrix, Matrix, slice], None], amounts: Amounts) -> Matrix:
+    def _mapped(self, function: Callable[[Floats, Floats, slice], None], amounts: Amounts) -> Floats:
         values, result = amounts.values, np.empty_like(amounts.values)
 
         troubles = []

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nearkin.preprocessing.strips import Matrix, by_strips, summarise
-
-Floats = NDArray[np.float64]
+from nearkin.base.arrays import Floats
+from nearkin.preprocessing.strips import by_strips, summarise
 
 
 def mean_and_deviation(
-    values: Matrix, guess: Floats, ddof: float, n_jobs: int | None
+    values: Floats, guess: Floats, ddof: float, n_jobs: int | None
 ) -> tuple[Floats, Floats, Floats]:
     """Each column's mean, what that lost in rounding, and its standard deviation.
 
@@ -30,7 +28,7 @@ def mean_and_deviation(
     return rounded, (anchor - rounded) + mean, np.sqrt((squares + between).sum(axis=0) / (count - ddof))
 
 
-def _moments(values: Matrix) -> tuple[Any, Floats, Floats, Floats]:
+def _moments(values: Floats) -> tuple[Any, Floats, Floats, Floats]:
     """The count, a rough mean, that mean's rounding error, and the sum of squares about the true mean."""
     count: Any = len(values)
     differences = values.astype(np.float64)
@@ -48,13 +46,13 @@ def _moments(values: Matrix) -> tuple[Any, Floats, Floats, Floats]:
     return count, mean, error, np.einsum("ij,ij->j", differences, differences) - count * error**2
 
 
-def median_and_spread(values: Matrix, n_jobs: int | None) -> tuple[Floats, Floats]:
+def median_and_spread(values: Floats, n_jobs: int | None) -> tuple[Floats, Floats]:
     """Each column's median and interquartile range or, where that is 0, mean distance from the median."""
     median, spread = np.hstack(by_strips(lambda strip: _quartiles(values[:, strip]), values, n_jobs))
     return median, spread
 
 
-def _quartiles(values: Matrix) -> tuple[Floats, Floats]:
+def _quartiles(values: Floats) -> tuple[Floats, Floats]:
     # One sort is several times faster than numpy.nanquantile, whose linear rule this follows.
     ordered = np.array(values.T, order="C")
     ordered.sort()
@@ -85,7 +83,7 @@ class Linear:
     start: float = 0.0
     width: float = 1.0
 
-    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def apply(self, values: Floats, out: Floats, strip: slice) -> None:
         unit, center, scale = self.unit[strip], self.center[strip], self.scale[strip]
         if (unit != 1).any():
             out[:] = (values * unit - center - self.remainder[strip]) / scale
@@ -100,7 +98,7 @@ class Linear:
             out *= self.width
             out += self.start
 
-    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def undo(self, values: Floats, out: Floats, strip: slice) -> None:
         standard = (values.astype(np.float64, copy=False) - self.start) / self.width
         out[:] = (standard * self.scale[strip] + self.remainder[strip] + self.center[strip]) / self.unit[
             strip
@@ -111,10 +109,10 @@ class Squash:
     def __str__(self) -> str:
         return "x / (1 + x)"
 
-    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def apply(self, values: Floats, out: Floats, strip: slice) -> None:
         np.divide(values, np.add(values, 1, out=out), out=out)
 
-    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def undo(self, values: Floats, out: Floats, strip: slice) -> None:
         np.divide(values, np.subtract(1, values, out=out), out=out)
 
 
@@ -125,14 +123,14 @@ class Logarithm:
     def __str__(self) -> str:
         return "ln(x)" if self.base == math.e else f"ln(x) / ln({self.base:.10g})"
 
-    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def apply(self, values: Floats, out: Floats, strip: slice) -> None:
         # These three are exact at the powers of their base.
         exact = {math.e: np.log, 2: np.log2, 10: np.log10}.get(self.base)
         (exact or np.log)(values, out=out)
         if exact is None:
             out /= math.log(self.base)
 
-    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def undo(self, values: Floats, out: Floats, strip: slice) -> None:
         if self.base == math.e:
             np.exp(values, out=out)
         else:
@@ -146,8 +144,8 @@ class Power:
     def __str__(self) -> str:
         return f"x ^ {self.exponent:.10g}"
 
-    def apply(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def apply(self, values: Floats, out: Floats, strip: slice) -> None:
         np.power(values, self.exponent, out=out)
 
-    def undo(self, values: Matrix, out: Matrix, strip: slice) -> None:
+    def undo(self, values: Floats, out: Floats, strip: slice) -> None:
         np.copysign(np.power(abs(values), 1 / self.exponent), values, out=out)

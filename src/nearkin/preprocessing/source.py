@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from nearkin.columns.column import Column
-from nearkin.columns.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
-from nearkin.columns.parsing import as_quantities
+from nearkin.tables.column import Column
+from nearkin.tables.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
+from nearkin.tables.parsing import as_quantities
 
 # New columns: a matrix of floats with NaN for a gap, or arrays of any type with None for a gap in objects.
 NewColumns = NDArray[Any] | list[NDArray[Any]]

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.engine.threads import run_tasks
+from nearkin.base.arrays import Floats
+from nearkin.base.threads import run_tasks
 
-Matrix = NDArray[np.floating[Any]]
 Result = TypeVar("Result")
 Tile = tuple[slice, slice]
 
@@ -19,35 +19,35 @@ def _slices(size: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, max(1, size), step)]
 
 
-def _strips(values: Matrix) -> list[slice]:
+def _strips(values: Floats) -> list[slice]:
     return _slices(
         values.shape[1], max(1 if values.flags.f_contiguous else 16_384, CELLS // max(1, len(values)))
     )
 
 
-def _bands(values: Matrix) -> list[slice]:
+def _bands(values: Floats) -> list[slice]:
     return _slices(len(values), CELLS if values.flags.f_contiguous else max(25, CELLS // values.shape[1]))
 
 
-def by_strips(function: Callable[[slice], Result], values: Matrix, n_jobs: int | None) -> list[Result]:
+def by_strips(function: Callable[[slice], Result], values: Floats, n_jobs: int | None) -> list[Result]:
     """Call `function` for each slice of a few whole columns."""
     return run_tasks(function, _strips(values), n_jobs)
 
 
-def by_columns(function: Callable[[int], Result], values: Matrix, n_jobs: int | None) -> list[Result]:
+def by_columns(function: Callable[[int], Result], values: Floats, n_jobs: int | None) -> list[Result]:
     """Call `function` for the position of each column."""
     positions = range(values.shape[1])
     strips = by_strips(lambda strip: list(map(function, positions[strip])), values, n_jobs)
     return [result for results in strips for result in results]
 
 
-def by_tiles(function: Callable[[Tile], None], values: Matrix, n_jobs: int | None) -> None:
+def by_tiles(function: Callable[[Tile], None], values: Floats, n_jobs: int | None) -> None:
     """Call `function` for each tile: a slice of rows and a slice of columns."""
     run_tasks(function, [(band, strip) for strip in _strips(values) for band in _bands(values)], n_jobs)
 
 
 def summarise(
-    function: Callable[[Matrix], Sequence[Any]], figures: int, values: Matrix, n_jobs: int | None
+    function: Callable[[Floats], Sequence[Any]], figures: int, values: Floats, n_jobs: int | None
 ) -> NDArray[np.float64]:
     """Figures for the columns of each tile, as an array of shape (figures, bands of rows, columns)."""
     bands = _bands(values)
@@ -61,11 +61,11 @@ def summarise(
     return summaries
 
 
-def as_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | None) -> Matrix:
+def as_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | None) -> Floats:
     """Contiguous float32 or float64, copied only if need be. `by_column` asks for column-major order."""
     dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     if matrix.flags.f_contiguous or (matrix.flags.c_contiguous and not by_column):
         return matrix.astype(dtype, copy=False)
-    values: Matrix = np.empty(matrix.shape, dtype, order="F")
+    values: Floats = np.empty(matrix.shape, dtype, order="F")
     run_tasks(lambda band: np.copyto(values[band], matrix[band]), _bands(matrix), n_jobs)
     return values

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.columns.wording import counted
-from nearkin.notices import announce
+from nearkin.base.arrays import Floats
+from nearkin.base.notices import announce
+from nearkin.base.wording import counted
 from nearkin.preprocessing.bins import CutColumn
 from nearkin.preprocessing.classes import Classes, classes_if_any
 from nearkin.report.figures import PALETTE, colour, new_figure, plain, prepare_axes
@@ -97,13 +98,13 @@ def _draw_histogram(axes: "Axes", column: CutColumn, groups: NDArray[np.intp]) -
         axes.set_xticks(ticks, [plain(column.spell(tick)) for tick in ticks], rotation=20, ha="right")
 
 
-def _bar_edges(distinct: NDArray[np.float64], rows: int) -> NDArray[np.float64]:
+def _bar_edges(distinct: Floats, rows: int) -> Floats:
     """Equal bars that each span a whole number of the data's own steps, so that rounding makes no comb."""
     span = distinct[-1] - distinct[0]
     step = np.diff(distinct).min() if span else max(1.0, abs(distinct[0]) / 1000)
     wanted = span / min(MOST_BARS, max(20, 2 * math.isqrt(rows)))
     width = step * max(1, math.ceil(wanted / step)) if wanted < 100 * step else wanted
-    edges: NDArray[np.float64] = distinct[0] - step / 2 + width * np.arange((span + step / 2) // width + 2)
+    edges: Floats = distinct[0] - step / 2 + width * np.arange((span + step / 2) // width + 2)
     return edges
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.engine.formula import Floats, Integers
+from nearkin.base.arrays import Floats, Integers
 from nearkin.report.figures import GREY, PALETTE, colour, figure_of, plain, prepare_axes
 from nearkin.report.plots import MOST_TICKS, heat_map
 from nearkin.report.scaling import classical_scaling

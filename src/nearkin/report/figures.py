@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nearkin.atomic import PathLike, atomic_path, check_output
+from nearkin.base.atomic import PathLike, atomic_path, check_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

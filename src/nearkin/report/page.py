@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from nearkin.atomic import PathLike, atomic_path, check_output
-from nearkin.columns.schema import Schema
-from nearkin.columns.wording import printable
+from nearkin.base.atomic import PathLike, atomic_path, check_output
+from nearkin.base.wording import printable
 from nearkin.report.figures import PALETTE, colour, png_bytes, require_plot_extra
+from nearkin.tables.schema import Schema
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nearkin.base.arrays import Floats
 from nearkin.report.figures import PALETTE, figure_of, plain, prepare_axes
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def heat_map(
     return figure_of(axes)
 
 
-def _shrink(values: NDArray[Any]) -> NDArray[np.float64]:
+def _shrink(values: NDArray[Any]) -> Floats:
     """Means over blocks of cells, a strip at a time, so that a large matrix is never copied."""
     rows, columns = (np.linspace(0, size, min(size, MOST_CELLS) + 1).astype(int) for size in values.shape)
     means = np.empty((len(rows) - 1, len(columns) - 1))

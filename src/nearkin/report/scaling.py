@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearkin.engine.formula import Floats
+from nearkin.base.arrays import Floats
 
 
 def classical_scaling(distances: Floats) -> tuple[Floats, Floats]:

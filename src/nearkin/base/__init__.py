@@ -1,0 +1,1 @@
+"""What every other part uses: faults and notices, threads, memory, progress and safe writing."""

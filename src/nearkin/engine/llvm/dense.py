@@ -1,0 +1,113 @@
+"""The register tile: a few queries against one panel, with every total held in a register."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from nearkin.engine.llvm.collectors import Keep
+from nearkin.engine.llvm.folding import DenseWalk, Folding, panel_walk, read_slot
+from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
+from nearkin.engine.llvm.panels import pack
+from nearkin.engine.llvm.routine import Routine, low_bits
+from nearkin.engine.llvm.target import current
+from nearkin.engine.llvm.values import Array, Pointer, Value
+from nearkin.formula.formula import Structure
+
+COSTLY_TERM = 12  # instructions, above which loads no longer matter and a large tile only compiles slowly
+
+
+class Tile(NamedTuple):
+    rows: int
+    lanes: int
+
+
+def tile_for(structure: Structure, queries: int, references: int) -> Tile:
+    """As many totals as the registers hold, less where the input could not fill them."""
+    target = current()
+    lanes = target.vector_bytes // (8 if structure.dtype == "float64" else 4)
+    vectors = 1 if references <= 2 * lanes else 4 if target.registers == 32 or queries <= 3 else 2
+    totals = (24 if target.registers == 32 else 10) // structure.widest_tally
+    if structure.term_cost > COSTLY_TERM:
+        totals = min(totals, 8 if structure.term_cost < 40 else 4)
+    return Tile(1 if queries <= 3 else max(1, min(8, totals // vectors)), vectors * lanes)
+
+
+def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
+    """All of x against all of y. As many panels of y as fit in `space` are packed at a time."""
+    lanes = tile.lanes
+
+    def write(
+        code: Routine, x: Array, y: Array, space: Array, layout: Array, numbers: Array, *kept: Array | Value
+    ) -> None:
+        folding, collector = Folding(code, structure, layout, numbers), keep.collector(code, kept)
+        panels, width = space.data.aligned(), y.width
+        block = (space.length - 16) // (width.at_least(1) * lanes) * lanes
+        total_count = sum(len(tally.folds) for tally in structure.tallies)
+        parked = code.scratch(folding.element, tile.rows * total_count * lanes)
+
+        def place(row: Value | int, position: int) -> Pointer:
+            return parked + (row * total_count + position) * lanes
+
+        def fold(strip: list[Pointer], panel: Pointer) -> None:
+            """Parking the totals frees the registers, and lets one copy of the finish serve every row."""
+            earlier: list[list[Value]] = [[] for _ in strip]
+            for tally in structure.tallies:
+                found = folding.tally(
+                    tally, panel_walk(strip, panel, width, lanes), lambda row, k: earlier[row][k]
+                )
+                for row, totals in enumerate(found):
+                    for position, total in enumerate(totals, len(earlier[row])):
+                        place(row, position).store(total)
+                    earlier[row] += totals
+
+        with code.each(0, y.length, block) as start:
+            count = (y.length - start).at_most(block)
+            with code.each(0, count, lanes) as first:
+                pack(y, None, start + first, count - first, panels + first * width, lanes)
+            with code.each(0, x.length, tile.rows) as top:
+                strip = [x.row((top + k).at_most(x.length - 1)) for k in range(tile.rows)]
+                with code.each(0, count, lanes) as first:
+                    fold(strip, panel := panels + first * width)
+                    with code.each(0, (x.length - top).at_most(tile.rows)) as row:
+                        totals = [place(row, position).load(lanes) for position in range(total_count)]
+                        with folding.if_within(totals, collector.reach(query := top + row)):
+                            values = folding.value(panel_walk([x.row(query)], panel, width, lanes), totals)
+                            collector.take(query, start + first, values, count - first)
+
+    records, floats = Parameter(structure.dtype, 2), Parameter(structure.dtype, 1)
+    return [records, records, floats, *Folding.parameters(structure), *keep.parameters], write
+
+
+def pairing(structure: Structure, lanes: int) -> Blueprint:
+    """Each record of x against one of y: those that the picks list, or with no picks, in order."""
+
+    def write(
+        code: Routine,
+        x: Array,
+        x_picks: Array,
+        y: Array,
+        y_picks: Array,
+        space: Array,
+        layout: Array,
+        numbers: Array,
+        out: Array,
+    ) -> None:
+        folding = Folding(code, structure, layout, numbers)
+        x_panel = space.data.aligned()
+        y_panel = x_panel + x.width * lanes
+
+        def cells(slot: Value, is_word: bool) -> list[tuple[Value, Value]]:
+            return [(read_slot(x_panel, slot, is_word, lanes), read_slot(y_panel, slot, is_word, lanes))]
+
+        with code.each(0, out.length, lanes) as first:
+            count = out.length - first
+            if lanes == 1:  # a record is its own panel
+                x_panel, y_panel = x.row(first), y.row(first)
+            else:
+                pack(x, x_picks, first, count, x_panel, lanes)
+                pack(y, y_picks, first, count, y_panel, lanes)
+            values = folding.value(DenseWalk(code, cells, x.width, lanes))
+            (out.data + first).store(values, low_bits(count).as_lanes(lanes) if lanes > 1 else None)
+
+    records, floats = Parameter(structure.dtype, 2), Parameter(structure.dtype, 1)
+    return [records, INTEGERS, records, INTEGERS, floats, *Folding.parameters(structure), floats], write

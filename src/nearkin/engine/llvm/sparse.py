@@ -1,0 +1,158 @@
+"""Kernels for sparse rows, whose time follows the stored values.
+
+A sum over two rows is what each adds alone, plus a correction for every column that both store, which
+an inverted index finds. Where that sum cancels or overflows, the two rows are merged column by column.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nearkin.engine.llvm.collectors import Keep
+from nearkin.engine.llvm.folding import DenseWalk, Folding, Step
+from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
+from nearkin.engine.llvm.routine import Routine, low_bits
+from nearkin.engine.llvm.values import F64, I64, Array, Value
+from nearkin.formula.formula import Structure
+
+LANES = 16
+TOLERATED_CANCELLATION = 8
+FLOATS, FLOAT_ROWS = Parameter("float64", 1), Parameter("float64", 2)
+
+
+class Lists(NamedTuple):
+    """Compressed rows. `positions` and `values` have at least one entry."""
+
+    starts: Array
+    positions: Array
+    values: Array
+
+
+LISTS = [INTEGERS, INTEGERS, FLOATS]
+
+
+@dataclass
+class MergeWalk:
+    """The columns that either of two rows stores, and then one that neither does, if there is one."""
+
+    code: Routine
+    lists: tuple[Lists, Lists]
+    notes: tuple[Array, Array]
+    pair: tuple[Value, Value]
+    rows: int = 1
+    lanes: int = 1
+
+    @contextmanager
+    def columns(self, count: Value) -> Iterator[Step]:
+        code, sides = self.code, list(zip(self.lists, self.pair, strict=True))
+        cursors = [code.variable(lists.starts[row]) for lists, row in sides]
+        ends = [lists.starts[row + 1] for lists, row in sides]
+        steps = code.variable(0)
+        with code.repeat() as only_while:
+            only_while(steps.get() < count)
+            # A row that has run out reads entry 0, and then ignores it.
+            entries = [
+                (cursor.get() < end).choose(cursor.get(), 0)
+                for cursor, end in zip(cursors, ends, strict=True)
+            ]
+            heads = [
+                (cursor.get() < end).choose(lists.positions[entry], count)
+                for lists, cursor, entry, end in zip(self.lists, cursors, entries, ends, strict=True)
+            ]
+            column, cells = heads[0].at_most(heads[1]), []
+            for lists, cursor, entry, head in zip(self.lists, cursors, entries, heads, strict=True):
+                is_stored = head.equals(column) & (column < count)
+                cells.append(is_stored.choose(lists.values[entry], 0))
+                cursor.set(cursor.get() + is_stored.to(I64))
+            yield Step(column.at_most(count - 1), lambda slot, is_word: [(cells[0], cells[1])])
+            steps.set((column < count).choose(steps.get() + 1, count))
+
+    def note(self, from_end: int) -> tuple[Value, Value]:
+        x, y = (
+            notes.row(notes.length - from_end)[row] for notes, row in zip(self.notes, self.pair, strict=True)
+        )
+        return x, y
+
+
+def scanning(structure: Structure, keep: Keep) -> Blueprint:
+    """Queries against all of y. A summary's rows are what each record adds alone, then its notes."""
+    (tally,) = structure.tallies
+    only_sums = set(tally.folds) == {"add"}
+
+    def write(code: Routine, *arguments: Array) -> None:
+        x, y, inverted = (Lists(*arguments[k : k + 3]) for k in (0, 3, 6))
+        x_lists, x_summary, y_summary, shared, layout, numbers, *kept = arguments[9:]
+        folding, collector = Folding(code, structure, layout, numbers), keep.collector(code, tuple(kept))
+        zero, references = code.constant(0, F64), y.starts.length - 1
+
+        def terms(column: Value, left: Value, right: Value) -> list[Value]:
+            step = Step(column, lambda slot, is_word: [(left, right)])
+            (evaluator,) = folding.term_evaluators(tally.sweeps[0], step, 1, 1)
+            return [evaluator.number(term) for term in tally.sweeps[0].terms]
+
+        def correct_shared_columns(query: Value) -> None:
+            with code.each(x.starts[query], x.starts[query + 1]) as entry:
+                column, left, listed = x.positions[entry], x.values[entry], x_lists[entry]
+                left_alone = terms(column, left, zero)
+                with code.each(inverted.starts[listed], inverted.starts[listed + 1]) as other:
+                    row, right = inverted.positions[other], inverted.values[other]
+                    parts = zip(
+                        terms(column, left, right), left_alone, terms(column, zero, right), strict=True
+                    )
+                    for k, (both, only_left, only_right) in enumerate(parts):
+                        shared.row(k)[row] += both - (only_left + only_right)
+
+        def summaries(query: Value, first: Value) -> Callable[[Value, bool], list[tuple[Value, Value]]]:
+            return lambda k, is_word: [(x_summary.row(k)[query], (y_summary.row(k) + first).load(LANES))]
+
+        with code.each(0, x.starts.length - 1) as query:
+            if only_sums:
+                correct_shared_columns(query)
+            with code.each(0, references, LANES) as first:
+                summary, totals, doubts = summaries(query, first), [], []
+                for k in range(len(tally.folds)):
+                    ((left, right),) = summary(code.integer(k), False)
+                    totals.append(left + right + (shared.row(k) + first).load(LANES))
+                    (shared.row(k) + first).store(zero.spread(LANES))
+                    size = abs(totals[-1])
+                    doubts.append(
+                        ~((size * TOLERATED_CANCELLATION >= abs(left) + abs(right)) & (size < math.inf))
+                    )
+                if structure.rescale:
+                    doubts.append(folding.is_out_of_range(totals))
+                values = code.scratch(F64, LANES)
+                values.store(folding.finish(totals, DenseWalk(code, summary, y_summary.length, LANES)))
+                to_merge = low_bits(references - first)
+                if only_sums:
+                    to_merge &= functools.reduce(operator.or_, doubts).as_bits()
+                with code.each_bit(to_merge & (2**LANES - 1)) as lane:
+                    walk = MergeWalk(code, (x, y), (x_summary, y_summary), (query, first + lane))
+                    values[lane] = folding.value(walk)
+                collector.take(query, first, values.load(LANES), references - first)
+
+    return [*LISTS * 3, INTEGERS, *[FLOAT_ROWS] * 3, *Folding.parameters(structure), *keep.parameters], write
+
+
+def pairing(structure: Structure) -> Blueprint:
+    def write(code: Routine, *arguments: Array) -> None:
+        lists = Lists(*arguments[:3]), Lists(*arguments[3:6])
+        x_notes, y_notes, x_picks, y_picks, layout, numbers, out = arguments[6:]
+        folding = Folding(code, structure, layout, numbers)
+        with code.each(0, out.length) as k:
+            out.data[k] = folding.value(MergeWalk(code, lists, (x_notes, y_notes), (x_picks[k], y_picks[k])))
+
+    return [
+        *LISTS * 2,
+        FLOAT_ROWS,
+        FLOAT_ROWS,
+        INTEGERS,
+        INTEGERS,
+        *Folding.parameters(structure),
+        FLOATS,
+    ], write

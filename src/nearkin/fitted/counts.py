@@ -1,0 +1,179 @@
+"""Plans for measures of binary rows, which all come down to the 2 x 2 table of a pair."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nearkin.base.arrays import Floats
+from nearkin.catalogue.measure import Measure, Trait, Value, given
+from nearkin.catalogue.preparing import map_cells, row_sums
+from nearkin.engine.records import SparseRecords
+from nearkin.fitted.folds import term_at
+from nearkin.fitted.plan import Plan
+from nearkin.fitted.presence import shared_bits
+from nearkin.fitted.setting import Setting
+from nearkin.formula.bounds import Axes, Boxes
+from nearkin.formula.formula import Formula, Pair, Sweep, Tally
+from nearkin.formula.operations import IDENTITY
+from nearkin.formula.trace import larger, smaller
+from nearkin.inputs.arrays import as_dense, as_sparse
+from nearkin.inputs.bits import Bits
+
+
+def depends_only_on_counts(setting: Setting) -> bool:
+    measure = setting.measure
+    if setting.weights is not None or measure.from_counts:
+        return setting.weights is None
+    treats_columns_alike = not setting.per_column_keywords(measure.term)
+    return treats_columns_alike and (measure.prepare is None or measure.has(Trait.ONLY_CHECKS))
+
+
+def _value(
+    setting: Setting, a: Value, b: Value, c: Value, d: Value, *, to_rank: bool = False, is_whole: bool = True
+) -> Value:
+    measure = setting.measure
+    if measure.from_counts is None:
+        value = setting.finished(_totals_from_counts(setting, a, b, c, d), dtype="float64")
+        return setting.delivered(value, to_rank=to_rank)
+    # The built-in coefficients are exact on whole counts. Others must be made to round alike both ways.
+    if measure.is_symmetric and not (is_whole and measure.family == "binary"):
+        b, c = larger(b, c), smaller(b, c)
+    value = setting.delivered(given(measure.from_counts, setting.context)(a, b, c, d))
+    if_equal, otherwise = (setting.delivered(float(special)) for special in measure.zero_by_zero)
+    return np.where(value == value, value, np.where(b + c == 0, if_equal, otherwise))
+
+
+def _totals_from_counts(setting: Setting, a: Value, b: Value, c: Value, d: Value) -> list[Value]:
+    """On bits a term has only four values, so a fold needs only how often each occurs."""
+    (tally,), totals = setting.tallies(setting.columns), []
+    tables = zip(*(term_at(tally, x, y) for x, y in ((1, 1), (1, 0), (0, 1), (0, 0))), strict=True)
+    for fold, table in zip(tally.folds, tables, strict=True):
+        both, first, second, neither = (float(term[0]) for term in table)
+        mixed = [(b + c, first)] if first == second else [(b, first), (c, second)]
+        cells, start = [(a, both), *mixed, (d, neither)], IDENTITY[fold.__name__]
+        parts = [
+            count * term if fold is np.add and np.isfinite(term) else np.where(count > 0, term, start)
+            for count, term in cells
+            if term != start
+        ]
+        totals.append(functools.reduce(fold, parts) if parts else a * 0)
+    return totals
+
+
+def _counts_mismatches(setting: Setting) -> bool:
+    """Whether the one total is b + c, which needs no other count."""
+    if setting.measure.from_counts:
+        return False
+    (tally,) = setting.tallies(setting.columns)
+    table = [term_at(tally, x, y)[0][0] for x in (0, 1) for y in (0, 1)]
+    return tally.folds == (np.add,) and table == [0, 1, 1, 0]
+
+
+def pack_words(values: Any) -> Floats:
+    """Each row as 64-bit words, viewed as floats, and then its number of set bits."""
+    rows, columns = values.shape
+    if isinstance(values, Bits):
+        packed = values.packed[:, : -(-columns // 8)]
+    else:
+        cells = as_dense(values)
+        flags = cells if cells.dtype == bool else cells != 0
+        if columns % 8:
+            flags = np.hstack([flags, np.zeros((rows, -columns % 8), bool)])
+        packed = np.packbits(flags).reshape(rows, flags.shape[1] // 8)  # far faster than row by row
+    records = np.zeros((rows, -(-columns // 64) + 1))
+    octets = records.view(np.uint8)
+    octets[:, : packed.shape[1]] = packed
+    if columns % 8:
+        octets[:, columns // 8] &= 0xFF00 >> columns % 8 & 0xFF
+    counts = np.bitwise_count(records.view(np.uint64))
+    records[:, -1] = sum(counts.T.astype(float)) if columns <= 512 else counts.sum(axis=1)
+    return records
+
+
+def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
+    """One total, the columns that both rows have, and each row's own count give the whole table."""
+    columns, words = setting.columns, -(-setting.columns // 64)
+
+    def from_overlap(a: Value, x_count: Value, y_count: Value, *, to_rank: bool = False) -> Value:
+        return _value(setting, a, x_count - a, y_count - a, columns - x_count - y_count + a, to_rank=to_rank)
+
+    def from_mismatches(pair: Pair, *, to_rank: bool) -> Value:
+        return setting.delivered(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
+
+    def formula(*, to_rank: bool) -> Formula:
+        if not on_sparse_rows and _counts_mismatches(setting):
+            differing = Sweep(lambda x, y: np.bitwise_count(x ^ y), 0, words, holds_words=True)
+            return Formula((Tally((differing,)),), functools.partial(from_mismatches, to_rank=to_rank))
+        shared = (
+            Sweep(np.multiply, 0, columns)
+            if on_sparse_rows
+            else Sweep(shared_bits, 0, words, holds_words=True)
+        )
+        return Formula(
+            (Tally((shared,)),),
+            lambda pair: from_overlap(*pair.totals, *pair.x, *pair.y, to_rank=to_rank),
+            notes=1,
+        )
+
+    def best_case(pair: Pair) -> Value:
+        return from_overlap(smaller(pair.x[0], pair.y[0]), *pair.x, *pair.y, to_rank=True)
+
+    def flat_rows(records: Any) -> Any:
+        counts = (records.notes if on_sparse_rows else records)[:, -1]
+        return (counts == 0) | (counts == columns)
+
+    by_count = Axes(np.array([words]), np.ones(1), np.zeros(1, bool))
+    has_bound = setting.measure.has(Trait.GROWS_WITH_COUNTS) and not on_sparse_rows
+    return Plan(
+        formula(to_rank=False),
+        _sparse_sets if on_sparse_rows else pack_words,
+        "sparse" if on_sparse_rows else "bits",
+        ranking=formula(to_rank=True) if setting.measure.then else None,
+        boxes=Boxes(by_count, Formula((), best_case, notes=1), is_exact=False) if has_bound else None,
+        is_flat=flat_rows if setting.measure.has(Trait.ASSOCIATION) else None,
+    )
+
+
+def _zeros_and_ones(rows: Any) -> Any:
+    return map_cells(rows, lambda cells: np.abs(signs := np.sign(cells), signs))  # a gap stays a gap
+
+
+def _sparse_sets(values: Any) -> SparseRecords:
+    ones = _zeros_and_ones(as_sparse(values))
+    return SparseRecords(ones, row_sums(ones, None)[:, None])
+
+
+def as_fold(setting: Setting) -> Setting:
+    """A binary coefficient as sums over floats, for weights and gaps, which packed bits cannot carry."""
+    measure, n = setting.measure, setting.context["n"]
+
+    def finish(a: Value, b: Value, c: Value) -> Value:
+        d = n - (a + (b + c))
+        d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)
+        value = _value(setting, a, b, c, d, is_whole=False)
+        return (
+            value
+            if measure.family == "user"
+            else np.clip(value, *sorted(map(setting.delivered, measure.bounds)))
+        )
+
+    summed = Measure(
+        measure.name,
+        term=lambda x, y: (x * y, x * (1 - y), (1 - x) * y),
+        finish=finish,
+        prepare=_zeros_and_ones,
+        is_symmetric=measure.is_symmetric,
+        traits=Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS,
+    )
+    return replace(setting, measure=summed, conversion=None)
+
+
+def constant_rows(records: Any, columns: int) -> Any:
+    """Among records that start with the row's cells, gaps aside."""
+    if isinstance(records, SparseRecords):
+        return np.isin(row_sums(records.matrix, None), (0, columns))
+    return np.fmin.reduce(records[:, :columns], axis=1) == np.fmax.reduce(records[:, :columns], axis=1)

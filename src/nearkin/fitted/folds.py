@@ -1,0 +1,227 @@
+"""Plans that fold a term over columns of floats, dense or sparse."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.base.arrays import Floats, Integers, power_of_two_below
+from nearkin.catalogue.measure import Trait, Value, given
+from nearkin.engine.blocks import BlockRule
+from nearkin.engine.records import SparseRecords
+from nearkin.fitted.plan import Plan
+from nearkin.fitted.presence import Presence, shared_bits
+from nearkin.fitted.setting import Setting
+from nearkin.formula.bounds import Axes, Boxes, Squares
+from nearkin.formula.formula import Formula, Pair, Tally
+from nearkin.formula.operations import IDENTITY
+from nearkin.inputs.arrays import as_floats, as_sparse
+
+
+class Gaps(NamedTuple):
+    """What a plan does about missing values: nothing, "skip" or "propagate"."""
+
+    policy: str | None = None
+    min_overlap: float = 0.0
+
+
+def _prepared_width(setting: Setting, dtype: str) -> int:
+    if setting.measure.prepare is None:
+        return setting.columns
+    return int(np.shape(setting.prepared(np.ones((1, setting.columns), dtype)))[1]) - setting.measure.notes
+
+
+def _formula(setting: Setting, width: int, dtype: str, *, to_rank: bool = False) -> Formula:
+    def finish(pair: Pair) -> Value:
+        value = setting.finished(pair.totals, dtype=dtype, notes=(pair.x, pair.y), scale=pair.scale)
+        return setting.delivered(setting.within_bounds(value), to_rank=to_rank)
+
+    return Formula(setting.tallies(width), finish, dtype, setting.measure.notes, setting.measure.rescale)
+
+
+def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
+    """Each term for these values in every column, or just once if the columns are all alike."""
+    (sweep,) = tally.sweeps
+    with np.errstate(all="ignore"):
+        terms = sweep.term(np.full(1, float(x)), np.full(1, float(y)), *sweep.coefficients)
+    return [np.atleast_1d(term).astype(float) for term in terms]
+
+
+def dense_plan(setting: Setting, dtype: str, gaps: Gaps) -> Plan:
+    measure, width = setting.measure, _prepared_width(setting, dtype)
+
+    def encode(values: Any) -> Floats:
+        rows = as_floats(values, dtype)
+        records = as_floats(np.asarray(setting.prepared(rows)), dtype)
+        if records.shape != (len(rows), width + measure.notes):
+            raise ValueError(
+                f"the prepare of {measure.name} must give one row of {width} values for each row"
+            )
+        return records
+
+    def flat_rows(records: Floats) -> Any:
+        return records[:, width] < math.inf
+
+    plan = Plan(
+        _formula(setting, width, dtype),
+        encode if measure.prepare else None,
+        dtype,
+        ranking=_formula(setting, width, dtype, to_rank=True) if measure.then else None,
+        is_flat=flat_rows if measure.has(Trait.ASSOCIATION) and measure.notes else None,
+    )
+    if gaps.policy == "propagate":
+        return propagating(plan, encode)
+    plan = _with_short_cuts(plan, setting, width, dtype)
+    return _skipping(plan, encode, setting, gaps.min_overlap) if gaps.policy else plan
+
+
+def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Plan:
+    bounding = replace(setting, measure=setting.measure.bounded_by or setting.measure)
+    if not bounding.measure.has(Trait.GROWS_WITH_DIFFERENCES):
+        return plan
+    (tally,) = bounding.tallies(width)
+    bound = _formula(bounding, width, dtype) if setting.measure.bounded_by else None
+    scales, doubled = (np.broadcast_to(term_at(tally, x, 0)[0], width) for x in (1, 2))
+    is_squared = bounding.measure.has(Trait.SUM_OF_SQUARES)
+    axes = Axes(np.arange(width), np.sqrt(scales) if is_squared else scales, scales == doubled)
+    return replace(
+        plan, boxes=Boxes(axes, bound, bound is None), squares=Squares(scales, bound) if is_squared else None
+    )
+
+
+def _skipping(plan: Plan, encode: Callable[[Any], Floats], setting: Setting, min_overlap: float) -> Plan:
+    """Compare the columns that both rows have, and scale sums up to all the columns, as R's `dist` does."""
+    assert isinstance(plan.rule, Formula)
+    dtype, columns = plan.rule.dtype, setting.columns
+    presence = Presence(np.ones(columns) if setting.weights is None else setting.weights, dtype)
+
+    def on_shared_columns(tally: Tally) -> Tally:
+        (sweep,) = tally.sweeps
+
+        def term(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
+            terms = zip(sweep.term(x, y, *coefficients), tally.folds, strict=True)
+            return tuple(
+                np.where((x == x) & (y == y), value, IDENTITY[fold.__name__]) for value, fold in terms
+            )
+
+        return replace(tally, sweeps=(replace(sweep, term=term),))
+
+    def adapt(formula: Formula) -> Formula:
+        def finish(pair: Pair) -> Value:
+            *totals, overlap = pair.totals
+            if len(formula.tallies) == 1:  # a measure of several passes has normalised its sums itself
+                growths = [
+                    presence.total / overlap if fold is np.add else 1 for fold in formula.tallies[0].folds
+                ]
+                totals = [total * growth for total, growth in zip(totals, growths, strict=True)]
+            value = formula.finish(Pair(totals, pair.x[:-1], pair.y[:-1], pair.scale))
+            return presence.if_enough(value, overlap, pair.x[-1], min_overlap)
+
+        tallies = *map(on_shared_columns, formula.tallies), presence.tally(columns, shared_bits)
+        return replace(formula, tallies=tallies, finish=finish, notes=formula.notes + 1)
+
+    def with_presence(values: Any) -> Floats:
+        records = encode(values)
+        cells = records[:, :columns]
+        words = np.broadcast_to(presence.pack(cells == cells), (len(cells), presence.count))
+        return np.hstack([cells, words, records[:, columns:], presence.weigh(words)[:, None]])
+
+    return Plan(
+        adapt(plan.rule),
+        with_presence,
+        (dtype, "skip"),
+        ranking=plan.ranking and adapt(plan.ranking),
+        counting=presence.counting(columns, shared_bits),
+        boxes=plan.boxes and plan.boxes._replace(words=slice(columns, columns + presence.count)),
+    )
+
+
+def propagating(plan: Plan, encode: Callable[[Any], Floats]) -> Plan:
+    """A row with a gap or an infinity is replaced by ones, with a NaN note that is added to its values."""
+
+    def with_verdict(values: Any) -> Floats:
+        rows = as_floats(values, plan.rule.dtype)
+        is_bad = ~np.isfinite(rows).all(axis=1, keepdims=True)
+        return np.hstack(
+            [encode(np.where(is_bad, 1, rows)), np.where(is_bad, math.nan, 0).astype(rows.dtype)]
+        )
+
+    def adapt(rule: Any) -> Any:
+        if isinstance(rule, BlockRule):
+            return replace(
+                rule, function=lambda x, y: rule.function(x[:, :-1], y[:, :-1]) + x[:, -1:] + y[:, -1]
+            )
+
+        def finish(pair: Pair) -> Value:
+            return rule.finish(pair._replace(x=pair.x[:-1], y=pair.y[:-1])) + (pair.x[-1] + pair.y[-1])
+
+        return replace(rule, finish=finish, notes=rule.notes + 1)
+
+    flat = plan.is_flat
+    return Plan(
+        adapt(plan.rule),
+        with_verdict,
+        (plan.rule.dtype, "propagate"),
+        ranking=plan.ranking and adapt(plan.ranking),
+        is_flat=flat and (lambda records: flat(records[:, :-1]) & (records[:, -1] == 0)),
+    )
+
+
+def block_plan(setting: Setting, gaps: Gaps) -> Plan:
+    """For a measure with a function of its own."""
+    assert setting.measure.on_blocks is not None
+    compare = given(setting.measure.on_blocks, setting.context)
+
+    def encode(values: Any) -> Any:
+        return setting.prepared(as_floats(values, "float64"))
+
+    plan = Plan(
+        BlockRule(lambda x, y: setting.delivered(compare(x, y)), 300.0 * setting.columns), encode, "blocks"
+    )
+    return propagating(plan, encode) if gaps.policy else plan
+
+
+def sparse_plan(setting: Setting) -> Plan | None:
+    """None if joint zeros add to a sum, or if the rows cannot be prepared without filling them in."""
+    measure = setting.measure
+    if measure.later_terms or (measure.prepare and not measure.has(Trait.PREPARES_SPARSE_ROWS)):
+        return None
+    (tally,) = setting.tallies(setting.columns)
+    at_zero = zip(term_at(tally, 0, 0), tally.folds, strict=True)
+    if any((terms != (0 if fold is np.add else terms[0])).any() for terms, fold in at_zero):
+        return None
+
+    def encode(values: Any) -> SparseRecords:
+        prepared = setting.prepared(as_sparse(values))
+        return (
+            SparseRecords(*prepared)
+            if measure.notes
+            else SparseRecords(prepared, np.empty((values.shape[0], 0)))
+        )
+
+    ranking = _formula(setting, setting.columns, "float64", to_rank=True) if measure.then else None
+    return Plan(_formula(setting, setting.columns, "float64"), encode, "sparse", ranking=ranking)
+
+
+def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats | None:
+    """What each shared column gives to the first total, by NumPy. None if that total is no difference."""
+    weights = np.zeros(setting.columns)
+    weights[shared] = 1 if setting.weights is None else setting.weights[shared]
+    # A gap takes the value of a shared column, and no weight.
+    pair = np.where(weights > 0, pair, pair[:, shared[:1]])
+    setting = replace(setting, context={**setting.context, "w": weights})
+    x, y = np.asarray(setting.prepared(np.ascontiguousarray(pair)))[:, : setting.columns]
+    tally = setting.tallies(setting.columns)[0]
+    if setting.measure.later_terms or (setting.measure.finish and term_at(tally, 1, 1)[0].any()):
+        return None
+    if setting.measure.rescale:
+        unit = power_of_two_below(abs(x - y).max() or 1.0)
+        x, y = ((x - y) / unit, y * 0) if setting.measure.rescale == "differences" else (x / unit, y / unit)
+    terms = np.broadcast_to(tally.sweeps[0].evaluate(x, y)[0], setting.columns).astype(float)
+    if tally.folds[0] is np.add:
+        return terms
+    return np.where(np.isin(terms, [fold.reduce(terms[shared]) for fold in tally.folds]), np.sign(weights), 0)

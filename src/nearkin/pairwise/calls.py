@@ -1,0 +1,285 @@
+"""Distances and similarities: matrices, row by row, and of two vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nearkin.base.arrays import Floats
+from nearkin.base.progress import working
+from nearkin.base.threads import Work, thread_count
+from nearkin.catalogue import registry
+from nearkin.catalogue.measure import Measure
+from nearkin.engine.blocks import paired_values
+from nearkin.fitted.choose import learn, measure_of
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import Encoding, announce_flat_rows
+from nearkin.inputs.arrays import as_floats, as_matrix, is_sparse, refuse_cells
+from nearkin.inputs.bits import Bits
+from nearkin.inputs.rows import BadCell, Rows
+from nearkin.pairwise.matrices import DOUBLE, matrix, result_dtype, result_space
+from nearkin.tables.frames import is_table
+
+Metric: TypeAlias = str | Measure | Callable[..., float]
+
+
+def pairwise_distances(
+    X: Any,
+    Y: Any = None,
+    metric: Metric = "euclidean",
+    *,
+    schema: Any = None,
+    missing: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Floats | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> Floats:
+    """The distance from every row of X to every row of Y.
+
+    Parameters
+    ----------
+    X, Y : array, list, sparse matrix, Bits or table
+        One record per row. Without Y, X is compared with itself. Table columns are matched by name.
+    metric : str, Measure or callable
+        See `measures`. "precomputed" returns X. A plain ``f(u, v)`` is called once for each pair.
+    schema : Schema, path or dict, optional
+        The kinds of some or all of a table's columns; the others are inferred.
+    missing : {"raise", "skip", "propagate"}, optional
+        What a gap does. By default gower and nan_euclidean skip it, and other measures raise an error.
+    dtype : float32 or float64, optional
+        By default float32 for float32 input, and otherwise float64.
+    out : ndarray, optional
+        Where to write the result; it may be a memory map.
+    n_jobs : int, optional
+        Threads to use; by default every core that the process may use.
+    progress : bool
+        Show a progress bar on standard error if the call is long.
+    **params
+        The measure's own, such as ``p``, and the column weights ``w``. scikit-learn's
+        ``ensure_all_finite=False`` means ``missing="propagate"``.
+
+    Examples
+    --------
+    >>> pairwise_distances([[0, 0], [3, 4]])
+    array([[0., 5.],
+           [5., 0.]])
+    >>> pairwise_distances({"mass": [2, 4, 6], "colour": ["red", "red", "blue"]}, metric="gower")[0]
+    array([0.  , 0.25, 1.  ])
+    """
+    return _pairwise(X, Y, metric, schema, missing, dtype, out, n_jobs, progress, params, as_similarity=False)
+
+
+def pairwise_similarities(
+    X: Any,
+    Y: Any = None,
+    metric: Metric = "cosine",
+    *,
+    schema: Any = None,
+    missing: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Floats | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> Floats:
+    """The similarity of every row of X to every row of Y. The arguments are those of `pairwise_distances`.
+
+    Examples
+    --------
+    >>> pairwise_similarities([[1, 1, 0]], [[1, 0, 0], [1, 1, 0]], "jaccard")
+    array([[0.5, 1. ]])
+    """
+    return _pairwise(X, Y, metric, schema, missing, dtype, out, n_jobs, progress, params, as_similarity=True)
+
+
+def _pairwise(
+    X: Any,
+    Y: Any,
+    metric: Metric,
+    schema: Any,
+    missing: str | None,
+    dtype: DTypeLike | None,
+    out: Floats | None,
+    n_jobs: int | None,
+    progress: bool,
+    params: dict[str, Any],
+    *,
+    as_similarity: bool,
+) -> Floats:
+    if is_precomputed(metric):
+        for name in params.keys() - {"ensure_all_finite"}:
+            raise TypeError(f"a precomputed matrix takes no parameter {name!r}")
+        values = precomputed(X, Y, may_be_negative=as_similarity)
+        if out is None:
+            return values if dtype is None else values.astype(dtype, copy=False)
+        result_space(values.shape, result_dtype(dtype, out), out)[...] = values
+        return out
+    with working(n_jobs, progress) as work:
+        comparer, x, y = accept(X, Y, metric, params, work, schema, missing, as_similarity=as_similarity)
+        return matrix(comparer, x, y, dtype, out, work)
+
+
+def accept(
+    X: Any,
+    Y: Any,
+    metric: Metric,
+    params: dict[str, Any],
+    work: Work,
+    schema: Any = None,
+    missing: str | None = None,
+    *,
+    as_similarity: bool = False,
+) -> tuple[Comparer, Rows, Rows]:
+    """The comparer for a matrix call, and both sides; they are one object if the input is."""
+    if work.n_jobs is not None:
+        thread_count(work.n_jobs)
+    usual = "raise" if params.pop("ensure_all_finite", True) in (True, None) else "propagate"
+    for hint in ("X_norm_squared", "Y_norm_squared"):  # scikit-learn's short cut, which loses precision
+        params.pop(hint, None)
+    if "squared" in params and measure_of(metric) is registry.measure("euclidean"):
+        metric = "sqeuclidean" if params.pop("squared") else metric
+    inputs = [("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)]
+    comparer, rows = learn(
+        inputs,
+        metric,
+        params,
+        work,
+        schema=schema,
+        missing=missing,
+        usual_missing=usual,
+        as_similarity=as_similarity,
+    )
+    return comparer, rows[0], rows[-1]
+
+
+def is_precomputed(metric: Metric) -> bool:
+    return isinstance(metric, str) and metric.lower() == "precomputed"
+
+
+def precomputed(X: Any, Y: Any, *, may_be_negative: bool) -> Floats:
+    values = as_matrix(X, "X")
+    if values.shape[1] != (expected := np.shape(X if Y is None else Y)[0]):
+        raise ValueError(
+            f"a precomputed X needs a column for each of {expected} rows, but has shape {values.shape}"
+        )
+    values = values if values.dtype.kind == "f" else values.astype(np.float64)
+    try:
+        refuse_cells(values, lambda cells: ~np.isfinite(cells), "{} is not finite")
+        refuse_cells(
+            values, lambda cells: not may_be_negative and cells < 0, "{} is negative, so it is no distance"
+        )
+    except BadCell as fault:
+        raise Rows(values, "X", range(expected), "").locate(fault) from None
+    return values  # type: ignore[no-any-return]
+
+
+def paired_distances(
+    X: Any,
+    Y: Any,
+    metric: Metric = "euclidean",
+    *,
+    schema: Any = None,
+    missing: str | None = None,
+    dtype: DTypeLike | None = None,
+    out: Floats | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **params: Any,
+) -> Floats:
+    """The distance from each row of X to the same row of Y. The arguments are those of `pairwise_distances`.
+
+    Examples
+    --------
+    >>> paired_distances([[0, 0], [1, 1]], [[3, 4], [1, 2]], "cityblock")
+    array([7., 1.])
+    """
+    with working(n_jobs, progress) as work:
+        comparer, x, y = accept(X, Y, metric, params, work, schema, missing)
+        if x.size != y.size:
+            raise ValueError(f"X has {x.size} rows and Y has {y.size}, but paired rows must be as many")
+        result = result_space((x.size,), result_dtype(dtype, out, x, y), out, x, y)
+        result[...] = _paired(comparer, x, y, work, in_float64=result.dtype == DOUBLE)
+        return result
+
+
+def _paired(comparer: Comparer, x: Rows, y: Rows, work: Work, *, in_float64: bool) -> Floats:
+    plan = comparer.plan(x, y, in_float64=in_float64)
+    encodings = Encoding(plan, x), Encoding(plan, y)
+    left, right = (each.records(work, is_read_once=True) for each in encodings)
+    values = paired_values(plan.rule, left, right, work)
+    announce_flat_rows(comparer.name, *encodings)
+    return values
+
+
+def distance(u: Any, v: Any, metric: Metric = "euclidean", **params: Any) -> float:
+    """The distance between two vectors, or two records given as dicts.
+
+    Examples
+    --------
+    >>> distance([0, 0], [3, 4])
+    5.0
+    >>> distance([1, 2], [4, 6], "minkowski", p=1)
+    7.0
+    """
+    return _of_two(u, v, metric, params, as_similarity=False)
+
+
+def similarity(u: Any, v: Any, metric: Metric = "cosine", **params: Any) -> float:
+    """The similarity of two vectors.
+
+    Examples
+    --------
+    >>> similarity([1, 1, 1, 0], [1, 1, 0, 1], "jaccard")
+    0.5
+    """
+    return _of_two(u, v, metric, params, as_similarity=True)
+
+
+def _of_two(u: Any, v: Any, metric: Metric, params: dict[str, Any], *, as_similarity: bool) -> float:
+    options = {name: params.pop(name, None) for name in ("schema", "missing")}
+    inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
+    comparer, (x, y) = learn(inputs, metric, params, Work(1), as_similarity=as_similarity, **options)
+    for rows in (x, y):
+        if rows.size != 1:
+            raise ValueError(
+                f"{rows.label} has {rows.size} rows, but must be one vector; use pairwise_distances"
+            )
+    return float(_paired(comparer, x, y, Work(1), in_float64=True)[0])
+
+
+def as_one_row(vector: Any, label: str) -> Any:
+    """A vector as a matrix or table of one row."""
+    if isinstance(vector, Mapping | Bits) or is_table(vector):
+        return vector
+    if is_sparse(vector):
+        return vector.reshape(1, -1) if vector.ndim == 1 else vector
+    if isinstance(vector, list | tuple) and any(isinstance(cell, str) for cell in vector):
+        return np.array([vector], object)  # so that its numbers stay numbers
+    if hasattr(vector, "iloc") and any(isinstance(name, str) for name in vector.index[:1]):
+        return dict(vector.items())  # a row of a pandas table
+    cells = np.asanyarray(vector)
+    if cells.ndim != 1 and cells.shape[:-1] != (1,):
+        raise ValueError(f"{label} has shape {cells.shape}, but must be one vector; use pairwise_distances")
+    return cells.reshape(1, -1)
+
+
+def contingency(u: Any, v: Any) -> tuple[int, int, int, int]:
+    """How many columns are present in both vectors, in u only, in v only, and in neither.
+
+    Examples
+    --------
+    >>> contingency([1, 1, 0, 0, 1], [1, 0, 1, 0, 0])
+    (1, 2, 1, 1)
+    """
+    inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
+    _, rows = learn(inputs, registry.measure("jaccard"), {}, Work(1))
+    if any(each.size != 1 for each in rows):
+        raise ValueError("u and v must each be one vector")
+    x, y = (as_floats(each.values, float)[0] != 0 for each in rows)
+    a, b, c, d = (int(np.count_nonzero(cell)) for cell in (x & y, x & ~y, ~x & y, ~x & ~y))
+    return a, b, c, d

@@ -1,0 +1,109 @@
+"""From accepted rows to a matrix: its dtype, its memory, and the engine's call."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nearkin.base.arrays import Floats, spans
+from nearkin.base.memory import require_disk_for, require_memory
+from nearkin.base.threads import Work
+from nearkin.engine.blocks import BAND
+from nearkin.engine.matrix import fill_condensed, fill_matrix
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import Encoding, announce_flat_rows
+from nearkin.inputs.rows import Rows, is_on_disk
+
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+SMALLER_RESULTS = (
+    "pass out= a numpy.memmap or dtype='float32', or use nearest, within or pairwise_distances_chunked, "
+    "which never hold the whole matrix"
+)
+
+
+def natural_dtype(*inputs: Rows) -> np.dtype[Any]:
+    return SINGLE if all(rows.is_single for rows in inputs) else DOUBLE
+
+
+def result_dtype(dtype: DTypeLike | None, out: Any, *inputs: Rows) -> np.dtype[Any]:
+    if dtype is None and out is None:
+        return natural_dtype(*inputs)
+    if dtype is None:
+        return SINGLE if isinstance(out, np.ndarray) and out.dtype == SINGLE else DOUBLE
+    if (chosen := np.dtype(dtype)) not in (SINGLE, DOUBLE):
+        raise ValueError(f"dtype={chosen}, but results are float32 or float64")
+    return chosen
+
+
+def result_space(shape: tuple[int, ...], dtype: np.dtype[Any], out: Any, *inputs: Rows) -> Floats:
+    if out is None:
+        if (size := math.prod(shape) * dtype.itemsize) > 2**26:
+            require_memory(
+                size, f"a result of {' x '.join(f'{length:,}' for length in shape)}", SMALLER_RESULTS
+            )
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if out.shape != shape or out.dtype != dtype:
+        raise ValueError(
+            f"out has shape {out.shape} and dtype {out.dtype}, but must have {shape} and {dtype}"
+        )
+    if not (out.flags.c_contiguous and out.flags.writeable):
+        raise ValueError("out must be C-contiguous and writeable")
+    if any(_overlap(out, getattr(rows.values, "packed", rows.values)) for rows in inputs):
+        raise ValueError("out overlaps the input, which it would overwrite")
+    if is_on_disk(out):
+        require_disk_for(out.filename, "use another disk or float32, or search with nearest or within")  # type: ignore[attr-defined]
+    return out
+
+
+def _overlap(out: Any, values: Any) -> bool:
+    if isinstance(values, np.ndarray) and np.may_share_memory(out, values):
+        return True
+    maps = [array for array in (out, values) if is_on_disk(array) and os.path.exists(array.filename)]
+    return len(maps) == 2 and os.path.samefile(out.filename, values.filename)
+
+
+def matrix(comparer: Comparer, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
+    dtype = result_dtype(dtype, out, x, y)
+    result = result_space((x.size, y.size), dtype, out, x, y)
+    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
+    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
+    # Against a few rows, each block of the other side is read once, so it is best prepared on the way.
+    x_records = encodings[0].records(work, is_read_once=0 < y.size <= BAND)
+    y_records = x_records if y is x else encodings[1].records(work, is_read_once=0 < x.size <= BAND)
+    # Mirroring writes down the columns, which on disk would touch every page for each band.
+    is_symmetric = y is x and comparer.is_symmetric and not is_on_disk(result)
+    fill_matrix(plan.rule, x_records, y_records, result, work, is_symmetric=is_symmetric)
+    announce_flat_rows(comparer.name, *encodings)
+    return result
+
+
+def condensed(comparer: Comparer, x: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
+    dtype = result_dtype(dtype, out, x)
+    result = result_space((x.size * (x.size - 1) // 2,), dtype, out, x)
+    plan = comparer.plan(x, x, in_float64=dtype == DOUBLE)
+    encoding = Encoding(plan, x)
+    fill_condensed(plan.rule, encoding.records(work), result, work)
+    announce_flat_rows(comparer.name, encoding)
+    return result
+
+
+def matrix_bands(
+    comparer: Comparer, x: Rows, y: Rows, dtype: np.dtype[Any], cells: int, work: Work
+) -> Iterator[tuple[int, Floats]]:
+    """The matrix in bands of about this many cells, each with the number of its first row."""
+    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
+    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
+    records = [each.records(work) for each in encodings]
+    announce_flat_rows(comparer.name, *encodings)
+    for span in spans(x.size, max(1, cells // max(1, y.size))):
+        band = result_space((span.stop - span.start, y.size), dtype, None)
+        share = work.part(len(band) / x.size)
+        fill_matrix(plan.rule, records[0][span], records[-1], band, share, is_symmetric=False)
+        yield span.start, band

@@ -1,0 +1,1 @@
+"""The `Index`, and what is built on it: neighbour tables, explanations and saved files."""

@@ -1,0 +1,384 @@
+"""Exact search for the nearest rows, or for all within a radius."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.memory import require_memory
+from nearkin.base.progress import working
+from nearkin.base.threads import Work, thread_count
+from nearkin.engine.blocks import paired_values
+from nearkin.engine.matrix import fill_matrix
+from nearkin.fitted.choose import default_metric, learn
+from nearkin.fitted.comparer import NumericComparer
+from nearkin.inputs.rows import Rows
+from nearkin.pairwise.calls import Metric, as_one_row
+from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, natural_dtype, result_dtype, result_space
+from nearkin.search.explanation import Explanation
+from nearkin.search.reference import Queries, Reference
+from nearkin.tables.frames import column_values, frame_like, is_table, library_of, read_columns
+
+if TYPE_CHECKING:
+    from nearkin.catalogue.measure import Measure
+    from nearkin.tables.schema import Schema
+
+
+class Neighbors(NamedTuple):
+    """For each query, its neighbours from the nearest on. Where there are too few: inf and -1."""
+
+    distances: Floats
+    indices: Integers
+
+
+class Index:
+    """A reference table that can be searched, exactly.
+
+    Neighbours come in the order of (distance, row number). Scales are learned from the reference alone,
+    so an answer never depends on the other queries. An index pickles, and threads may share it.
+
+    Parameters
+    ----------
+    reference : table, array, sparse matrix or Bits
+        The rows to search. They are copied, unless they are a memory map.
+    metric : str, Measure or callable, optional
+        By default "gower" for a table, "jaccard" for bits and booleans, and "euclidean" otherwise.
+    schema : Schema, path or dict, optional
+        The kinds of some or all of a table's columns; the others are inferred.
+    min_overlap : float
+        A row is a candidate only if it has values for this share of the weight that the query has
+        values for. Otherwise nearly empty rows would top every list.
+    n_jobs : int, optional
+        Threads to use; by default every core that the process may use.
+    **params
+        The measure's own, `w` and `missing`, as in `pairwise_distances`.
+
+    Examples
+    --------
+    >>> index = Index({"mass": [2.0, 4.0, 6.0], "colour": ["red", "green", "blue"]})
+    >>> index.nearest({"mass": 5.0, "colour": "blue"}, k=2)
+    Neighbors(distances=array([[0.125, 0.625]]), indices=array([[2, 1]]))
+    """
+
+    _keeps_a_copy = True
+
+    def __init__(
+        self,
+        reference: Any,
+        metric: Metric | None = None,
+        *,
+        schema: Any = None,
+        min_overlap: float = 0.5,
+        n_jobs: int | None = None,
+        missing: str | None = None,
+        **params: Any,
+    ) -> None:
+        self.n_jobs, work = n_jobs, Work(n_jobs)
+        thread_count(n_jobs)
+        metric = default_metric(reference, schema) if metric is None else metric
+        comparer, (rows,) = learn(
+            [("reference", reference)], metric, params, work, schema=schema, missing=missing
+        )
+        if self._keeps_a_copy and not rows.is_on_disk and isinstance(comparer, NumericComparer):
+            rows = rows._replace(values=rows.values.copy())
+        self._reference = Reference(comparer, rows, checked_overlap(min_overlap))
+        self._reference.searcher(comparer.plan(rows, rows), work, announcing=True)
+        self._library, self._ids = library_of(reference), self._ids_of(reference)
+
+    @property
+    def metric(self) -> str:
+        return self._reference.comparer.name
+
+    @property
+    def measure(self) -> Measure | None:
+        """None for a plain function."""
+        return self._reference.comparer.measure
+
+    @property
+    def schema(self) -> Schema | None:
+        """None for an array."""
+        return self._reference.comparer.schema
+
+    @property
+    def min_overlap(self) -> float:
+        return self._reference.min_overlap
+
+    def __len__(self) -> int:
+        return self._reference.rows.size
+
+    def __repr__(self) -> str:
+        head = (
+            f"Index of {len(self):,} rows and {len(self._reference.rows.names):,} columns, by {self.metric}"
+        )
+        return head if self.schema is None else f"{head}\n{self.schema!r}"
+
+    def nearest(self, queries: Any = None, k: int = 5, *, progress: bool = False) -> Neighbors:
+        """The k nearest rows of each query.
+
+        Queries are rows like the reference's, or one ``{column: value}`` dict, and may leave columns out.
+        Without them, each row is searched against the others.
+        """
+        asked = self._queries(queries)
+        self._reference.check_k(k, asked)
+        count, dtype = asked.rows.size, natural_dtype(asked.rows, self._reference.rows)
+        what = f"a result of {count:,} x {k:,} neighbours"
+        require_memory(
+            (8 + dtype.itemsize) * count * int(k), what, "use a smaller k, or Index.nearest_blocks"
+        )
+        found = Neighbors(np.empty((count, k), dtype), np.empty((count, k), np.int64))
+        with working(self.n_jobs, progress) as work:
+            for span, distances, rows in self._reference.best_blocks(asked, k, work):
+                if len(rows) == count:
+                    return Neighbors(distances.astype(dtype, copy=False), rows)
+                found.distances[span], found.indices[span] = distances, rows
+        return found
+
+    def nearest_blocks(
+        self, queries: Any = None, k: int = 5, *, progress: bool = False
+    ) -> Iterator[tuple[int, Neighbors]]:
+        """`nearest` in bounded memory: yields the number of each block's first query, and its neighbours."""
+        asked = self._queries(queries)
+        self._reference.check_k(k, asked)
+        dtype = natural_dtype(asked.rows, self._reference.rows)
+        with working(self.n_jobs, progress) as work:
+            for span, distances, rows in self._reference.best_blocks(asked, k, work):
+                yield span.start, Neighbors(distances.astype(dtype, copy=False), rows)
+
+    def within(self, queries: Any = None, *, radius: float, progress: bool = False) -> Any:
+        """The distances of at most `radius`, as a `scipy.sparse.csr_array`. Distances of 0 are stored."""
+        from scipy.sparse import csr_array, vstack
+
+        asked = self._queries(queries)
+        blocks = [block for _, block in self._within(asked, radius, progress, is_kept=True)]
+        if not blocks:
+            return csr_array((0, len(self)))
+        return vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
+
+    def within_blocks(
+        self, queries: Any = None, *, radius: float, progress: bool = False
+    ) -> Iterator[tuple[int, Any]]:
+        """`within` in bounded memory: yields the number of each block's first query, and its rows."""
+        return self._within(self._queries(queries), radius, progress, is_kept=False)
+
+    def _within(
+        self, asked: Queries, radius: float, progress: bool, *, is_kept: bool
+    ) -> Iterator[tuple[int, Any]]:
+        dtype = natural_dtype(asked.rows, self._reference.rows)
+        with working(self.n_jobs, progress) as work:
+            for span, block in self._reference.within_blocks(asked, radius, work, dtype, is_kept=is_kept):
+                yield span.start, block
+
+    def neighbor_table(
+        self,
+        queries: Any = None,
+        k: int = 5,
+        *,
+        radius: float | None = None,
+        rows: Any = None,
+        progress: bool = False,
+    ) -> Any:
+        """The neighbours as a dataframe of the reference's library, or else of Polars, one pair to a row.
+
+        It is what the command line writes, so rows are numbered from 1. With `radius`, it lists all within
+        that distance. `rows` picks reference rows, by position, as the queries.
+        """
+        blocks = list(self._listings(queries, k, radius, rows, progress))
+        return frame_like(
+            self._library, {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        )
+
+    def neighbor_tables(
+        self,
+        queries: Any = None,
+        k: int = 5,
+        *,
+        radius: float | None = None,
+        rows: Any = None,
+        progress: bool = False,
+    ) -> Iterator[Any]:
+        """`neighbor_table` in bounded memory, as Polars dataframes."""
+        return (frame_like(None, block) for block in self._listings(queries, k, radius, rows, progress))
+
+    def _listings(
+        self, queries: Any, k: int, radius: float | None, rows: Any, progress: bool
+    ) -> Iterator[dict[str, NDArray[Any]]]:
+        from nearkin.search.listing import listings
+
+        if rows is not None and queries is not None:
+            raise ValueError("pass queries or rows, not both")
+        asked = self._queries(queries) if rows is None else Queries(self.rows(rows), self._positions(rows))
+        if radius is None:
+            self._reference.check_k(k, asked)
+        query_ids = self._ids if queries is None else self._ids_of(queries)
+        return listings(self._reference, asked, k, radius, query_ids, self._ids, self.n_jobs, progress)
+
+    def distances(
+        self,
+        queries: Any = None,
+        *,
+        dtype: DTypeLike | None = None,
+        out: Floats | None = None,
+        progress: bool = False,
+    ) -> Floats:
+        """The whole matrix of queries by reference rows, on the index's scales and without `min_overlap`."""
+        reference, asked = self._reference, self._queries(queries).rows
+        dtype = result_dtype(dtype, out, asked, reference.rows)
+        with working(self.n_jobs, progress) as work:
+            if asked is reference.rows or (dtype == DOUBLE and asked.form == "float32"):
+                return matrix(reference.comparer, asked, reference.rows, dtype, out, work)
+            result = result_space((asked.size, len(self)), dtype, out, asked)
+            plan, records, searcher = reference.records(asked, work, 0)
+            fill_matrix(plan.rule, records, searcher.reference, result, work, is_symmetric=False)
+            return result
+
+    def condensed(self, *, dtype: DTypeLike = np.float64, progress: bool = False) -> Floats:
+        """The distances between the reference's own rows, as `pdist` gives them."""
+        with working(self.n_jobs, progress) as work:
+            return condensed(self._reference.comparer, self._reference.rows, dtype, None, work)
+
+    def paired(self, queries: Any, rows: Any) -> Floats:
+        """The distance from each query to its own one of these reference rows."""
+        asked, positions, work = self._queries(queries).rows, self._positions(rows), Work(self.n_jobs)
+        if asked.size != len(positions):
+            raise ValueError(
+                f"there are {asked.size} queries and {len(positions)} rows, but they must be as many"
+            )
+        plan, records, searcher = self._reference.records(asked, work, 0)
+        values = paired_values(plan.rule, records, searcher.reference, work, None, positions)
+        return values.astype(natural_dtype(asked, self._reference.rows), copy=False)
+
+    def explain(self, query: Any, row: int) -> Explanation:
+        """Which columns make up the distance from a query, or from a reference row given by number, to a row.
+
+        Examples
+        --------
+        >>> Index({"mass": [2.0, 4.0, 6.0], "colour": ["red", "green", "blue"]}).explain(0, 1)
+        column    query  row    contribution
+        colour    red    green  0.5
+        mass      2      4      0.25
+        distance                0.75
+        """
+        x = (
+            self.rows([query])
+            if isinstance(query, Integral)
+            else self._queries(as_one_row(query, "query")).rows
+        )
+        if x.size != 1:
+            raise ValueError(f"query has {x.size} rows, but explain takes one")
+        y, comparer = self.rows([row]), self._reference.comparer
+        distance = float(matrix(comparer, x, y, None, None, Work(1))[0, 0])
+        return Explanation.from_terms(distance, comparer.terms(x, y), comparer.cells(x), comparer.cells(y))
+
+    def record(self, row: int) -> dict[Any, Any]:
+        """A reference row's values in the columns that are compared."""
+        return self._reference.comparer.cells(self.rows([row]))
+
+    def known_weight(self, queries: Any = None) -> Floats:
+        """For each query or reference row, the total weight of the columns that it has values for."""
+        return self._reference.comparer.known_weight(self._queries(queries).rows)
+
+    def rows(self, selection: Any) -> Rows:
+        """Reference rows, by slice or positions, as queries. Asked like this, they find themselves."""
+        return self._reference.rows._replace(owner=self._reference.comparer).take(
+            selection if isinstance(selection, slice) else self._positions(selection)
+        )
+
+    def subset(self, selection: Any = None, *, min_overlap: float | None = None) -> Index:
+        """An index of some of the reference's rows, numbered anew, on the scales learned from all."""
+        overlap = self.min_overlap if min_overlap is None else checked_overlap(min_overlap)
+        part = copy.copy(self)
+        rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
+        part._reference = Reference(self._reference.comparer, rows, overlap)
+        if selection is not None and self._ids is not None:
+            part._ids = self._ids[self._positions(selection)]
+        return part
+
+    def _positions(self, selection: Any) -> Integers:
+        positions = (
+            np.arange(len(self))[selection] if isinstance(selection, slice) else np.atleast_1d(selection)
+        )
+        if positions.dtype == bool and positions.shape == (len(self),):
+            return np.flatnonzero(positions)
+        if positions.size and (positions.dtype.kind not in "iu" or positions.ndim != 1):
+            raise TypeError(
+                f"rows are given by their numbers, not as {positions.dtype} of shape {positions.shape}"
+            )
+        if (outside := positions[(positions < 0) | (positions >= len(self))]).size:
+            raise ValueError(f"there is no row {outside[0]}: the reference has rows 0 to {len(self) - 1}")
+        return np.ascontiguousarray(positions, np.int64)
+
+    def _queries(self, queries: Any) -> Queries:
+        if queries is None:
+            return Queries(self._reference.rows, np.arange(len(self)))
+        if not isinstance(queries, Rows):
+            queries = self._reference.comparer.read(queries, "queries", Work(self.n_jobs))
+        elif queries.owner is not self._reference.comparer:
+            raise ValueError(
+                "these rows belong to another index, with its own scales; pass the rows themselves"
+            )
+        return Queries(queries, np.full(queries.size, -1))
+
+    def _ids_of(self, table: Any) -> NDArray[Any] | None:
+        name = self.schema.id_column if self.schema else None
+        has_names = is_table(table) or hasattr(table, "iloc")  # one row of a pandas table has them too
+        if name is None or not has_names or name not in read_columns(table):
+            return None
+        return column_values(table, name)
+
+
+class _PassingIndex(Index):
+    """Lives for one call, so it needs no copy of its rows."""
+
+    _keeps_a_copy = False
+
+
+def checked_overlap(min_overlap: float) -> float:
+    if not (isinstance(min_overlap, Real) and 0 <= min_overlap <= 1):
+        raise ValueError(f"min_overlap={min_overlap!r}, but it must be a share from 0 to 1")
+    return float(min_overlap)
+
+
+def nearest(
+    X: Any, Y: Any = None, k: int = 5, metric: Metric | None = None, *, progress: bool = False, **options: Any
+) -> Neighbors:
+    """For each row of X, the k nearest rows of Y, or without Y, of the other rows of X.
+
+    The options are those of `Index`.
+
+    Examples
+    --------
+    >>> nearest([[0], [1], [5]], k=1).indices.ravel()
+    array([1, 0, 1])
+    """
+    index = _PassingIndex(X if Y is None else Y, metric, **options)
+    return index.nearest(None if Y is None else X, k, progress=progress)
+
+
+def within(
+    X: Any,
+    Y: Any = None,
+    *,
+    radius: float,
+    metric: Metric | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Any:
+    """For each row of X, its distances of at most `radius` to the rows of Y, or to the other rows of X.
+
+    The result is a `scipy.sparse.csr_array`. The options are those of `Index`.
+
+    Examples
+    --------
+    >>> within([[0], [1], [5]], radius=2).toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 0., 0.]])
+    """
+    index = _PassingIndex(X if Y is None else Y, metric, **options)
+    return index.within(None if Y is None else X, radius=radius, progress=progress)

@@ -1,0 +1,133 @@
+"""The searchable side of an `Index`: accepted rows in, blocks of neighbours out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.base.arrays import Floats, Integers, spans
+from nearkin.base.memory import require_memory
+from nearkin.base.threads import Work
+from nearkin.catalogue.measure import Trait
+from nearkin.catalogue.registry import measures
+from nearkin.engine.blocks import paired_values
+from nearkin.engine.goals import TOO_MANY_MATCHES, Best, Within
+from nearkin.engine.records import LazyRecords, Records
+from nearkin.engine.strategies.searcher import Searcher
+from nearkin.engine.strategies.strategy import Search
+from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.plan import Encoding, Plan, announce_flat_rows
+from nearkin.formula.trace import to_single
+from nearkin.inputs.rows import Rows
+
+ENTRIES_PER_BLOCK = 2**21
+
+
+class Queries(NamedTuple):
+    rows: Rows
+    excluded: Integers  # for each, the reference row that it is and may not find, or -1
+
+
+class Reference:
+    def __init__(self, comparer: Comparer, rows: Rows, min_overlap: float) -> None:
+        self.comparer, self.rows, self.min_overlap = comparer, rows, min_overlap
+        self._searchers: dict[Hashable, Searcher] = {}  # by the layout of their records
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reference, (self.comparer, self.rows, self.min_overlap)
+
+    def searcher(self, plan: Plan, work: Work, *, announcing: bool = False) -> Searcher:
+        if plan.layout not in self._searchers:
+            encoding = Encoding(plan, self.rows)
+            records = encoding.records(work)
+            if announcing:
+                if isinstance(records, LazyRecords) and plan.encode:
+                    encoding.check_all(work)
+                announce_flat_rows(self.comparer.name, encoding)
+            self._searchers.setdefault(plan.layout, Searcher(records))
+        return self._searchers[plan.layout]
+
+    def records(self, queries: Rows, work: Work, min_overlap: float) -> tuple[Plan, Records, Searcher]:
+        plan = self.comparer.plan(queries, self.rows, min_overlap)
+        searcher = self.searcher(plan, work)
+        if queries is self.rows:
+            return plan, searcher.reference, searcher
+        encoding = Encoding(plan, queries)
+        records = encoding.records(work)
+        announce_flat_rows(self.comparer.name, encoding)
+        return plan, records, searcher
+
+    def check_k(self, k: int, queries: Queries) -> None:
+        if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
+            raise ValueError(f"k={k!r}, but k must be a whole number of 1 or more")
+        is_own = bool(len(queries.excluded) and queries.excluded[0] >= 0)
+        if k > (available := self.rows.size - is_own):
+            rows = " other" * is_own + " row" + "s" * (available != 1)
+            verb = "is" if available == 1 else "are"
+            raise ValueError(f"k={k}, but there {verb} only {available}{rows} to choose from")
+
+    def best_blocks(
+        self, queries: Queries, k: int, work: Work, *, as_ranked: bool = False
+    ) -> Iterator[tuple[slice, Floats, Integers]]:
+        """With `as_ranked`, the distances are those that set the order, before any step that saturates."""
+        plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
+        count, rule = queries.rows.size, plan.ranking or plan.rule
+        for span in spans(count, max(1, ENTRIES_PER_BLOCK // int(k))):
+            some, goal = records[span], Best(int(k), queries.excluded[span])
+            share = work.part(len(some) / count)
+            searcher.run(Search(rule, some, goal, share, plan.boxes, plan.squares), count - span.start)
+            goal.sort(work)
+            if plan.ranking and not as_ranked:
+                pairs = np.nonzero(goal.rows >= 0)[0], goal.rows[goal.rows >= 0]
+                goal.distances[goal.rows >= 0] = paired_values(
+                    plan.rule, some, searcher.reference, work.part(0), *pairs
+                )
+                # Sparse pairs round otherwise than sparse scans, which must not unsort the list.
+                np.maximum.accumulate(goal.distances, axis=1, out=goal.distances)
+            yield span, goal.distances, goal.rows
+
+    def within_blocks(
+        self, queries: Queries, radius: float, work: Work, dtype: np.dtype[Any], *, is_kept: bool = False
+    ) -> Iterator[tuple[slice, Any]]:
+        """`is_kept` says that the caller will hold all the blocks, so they must fit together."""
+        if isinstance(radius, bool) or not isinstance(radius, Real) or math.isnan(radius):
+            raise ValueError(f"radius={radius!r}, but radius must be a number")
+        measure = self.comparer.measure
+        if radius < 0 and measure and measure in measures() and not measure.has(Trait.NEGATES):
+            raise ValueError(f"radius={radius!r}, but no distance is negative")
+        plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
+        count, size = queries.rows.size, self.rows.size
+        limit = float(to_single(radius) if dtype == np.float32 else radius)
+        bounds = (None, None) if plan.ranking else (plan.boxes, plan.squares)
+
+        def search(chosen: Any, expected: float, share: Work, coming: int) -> Within:
+            goal = Within(limit, queries.excluded[chosen], expected)
+            searcher.run(Search(plan.rule, records[chosen], goal, share, *bounds), coming)
+            return goal
+
+        expected = min(size, 16.0)
+        if count >= 32 and count * size > ENTRIES_PER_BLOCK:
+            sample = np.linspace(
+                0, count - 1, min(count // 16, 64, 1 + 4 * ENTRIES_PER_BLOCK // size)
+            ).astype(np.int64)
+            expected = search(sample, expected, work.part(0), count).count / len(sample)
+        held, start = 0, 0
+        while start < count:
+            if is_kept:
+                matches = held + expected * (count - start)
+                require_memory(
+                    32 * matches - 16 * held,
+                    f"a radius that matches about {matches:,.0f} pairs",
+                    TOO_MANY_MATCHES,
+                )
+            span = slice(start, min(count, start + int(ENTRIES_PER_BLOCK / (expected + 1)) + 1))
+            block = search(span, expected, work.part((span.stop - start) / count), count - start).as_matrix(
+                size, dtype.name
+            )
+            held, start = held + block.nnz, span.stop
+            expected = (expected + block.nnz / block.shape[0]) / 2
+            yield span, block
