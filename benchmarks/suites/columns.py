@@ -12,7 +12,8 @@ from sklearn.preprocessing import MinMaxScaler, OrdinalEncoder
 from benchmarks.data import mixed_table
 from benchmarks.harness import Case
 from nearkin import Notice
-from nearkin.tables.encoding import TableEncoder
+from nearkin.tables.fitted_table import FittedTable
+from nearkin.tables.frames import read_columns
 
 
 def _transformer(table: pd.DataFrame):
@@ -20,17 +21,24 @@ def _transformer(table: pd.DataFrame):
     return make_column_transformer((MinMaxScaler(), numbers), remainder=OrdinalEncoder())
 
 
-def _agree(ours: tuple[TableEncoder, list[np.ndarray]], theirs: np.ndarray) -> None:
+def _fit_and_encode(table: object) -> tuple[FittedTable, np.ndarray]:
+    fitted = FittedTable.fit([("X", cells := read_columns(table))])
+    return fitted, fitted.encode(cells, "X")
+
+
+def _agree(ours: tuple[FittedTable, np.ndarray], theirs: np.ndarray) -> None:
     """The first two rows are equally far apart in every column."""
-    encoder, (rows,) = ours
-    ours_by_column = [min(abs(x - y) / c.span, 1) for c, x, y in zip(encoder.columns, *rows[:2], strict=True)]
+    fitted, rows = ours
+    ours_by_column = [
+        min(abs(x - y) / (c.span or 1), 1) for c, x, y in zip(fitted.columns.values(), *rows[:2], strict=True)
+    ]
     np.testing.assert_allclose(ours_by_column, np.minimum(abs(theirs[0] - theirs[1]), 1), atol=1e-12)
 
 
 def _case(name: str, table: pd.DataFrame, convert=lambda table: table) -> Case:
     ours, transformer = convert(table), _transformer(table)
     peers = {"scikit-learn": lambda: transformer.fit_transform(table)}
-    return Case(name, lambda: TableEncoder.fit_encode([ours]), peers, _agree)
+    return Case(name, lambda: _fit_and_encode(ours), peers, _agree)
 
 
 def cases() -> Iterator[Case]:
@@ -45,7 +53,7 @@ def cases() -> Iterator[Case]:
     yield _case("encode 1,000 x 1,000", pd.DataFrame(wide))
     towns = np.char.add("town ", rng.integers(0, 100_000, 500_000).astype(str))
     yield _case("encode 100,000 categories", pd.DataFrame({"size": rng.random(500_000), "town": towns}))
-    encoder, transformer = TableEncoder.fit([table]), _transformer(table).fit(table)
+    encoder, transformer = FittedTable.fit([("X", table)]), _transformer(table).fit(table)
     row, record = table.head(1), table.iloc[0].to_dict()
     peers = {"scikit-learn": lambda: transformer.transform(row)}
-    yield Case("encode one query of 14 values", lambda: encoder.encode(record, partial=True), peers)
+    yield Case("encode one query of 14 values", lambda: encoder.encode(record, "X", partial=True), peers)

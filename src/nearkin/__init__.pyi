@@ -1,5 +1,6 @@
 # The public names. `__init__.py` reads this file, and imports each name on first use.
-from .base.notices import Notice as Notice
+from .base.faults import Fault as Fault
+from .base.faults import Notice as Notice
 from .catalogue.binary import binary_measure as binary_measure
 from .catalogue.measure import Measure as Measure
 from .catalogue.registry import measure as measure
@@ -32,13 +33,13 @@ from .search.index import Neighbors as Neighbors
 from .search.index import nearest as nearest
 from .search.index import within as within
 from .tables.inference import infer_schema as infer_schema
-from .tables.kinds import Asymmetric as Asymmetric
-from .tables.kinds import Binary as Binary
-from .tables.kinds import Ignore as Ignore
-from .tables.kinds import Interval as Interval
-from .tables.kinds import Nominal as Nominal
-from .tables.kinds import Ordinal as Ordinal
-from .tables.kinds import Ratio as Ratio
+from .tables.kinds.asymmetric import Asymmetric as Asymmetric
+from .tables.kinds.binary import Binary as Binary
+from .tables.kinds.ignore import Ignore as Ignore
+from .tables.kinds.interval import Interval as Interval
+from .tables.kinds.nominal import Nominal as Nominal
+from .tables.kinds.ordinal import Ordinal as Ordinal
+from .tables.kinds.ratio import Ratio as Ratio
 from .tables.schema import Schema as Schema
 
 __version__: str

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from plain_gower import gower
+from gower_calls import gower
 
 import nearkin as nk
 

@@ -1,11 +1,14 @@
 """Messages name files and options, never Python's arguments."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from nearkin.base.wording import counted
+import nearkin as nk
+from nearkin.base.wording import Phrase, counted
+from nearkin.cli.wording import PHRASES, CommandLineWording
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +80,19 @@ def test_a_weight_for_an_ignored_column_is_refused(nearkin):
 
 def test_a_third_number_in_a_binary_column_suggests_interval(nearkin):
     assert "--kind year=interval" in nearkin("nearest penguins.csv --kind year=binary").err
+
+
+def test_every_phrase_has_a_wording():
+    assert set(PHRASES) == set(Phrase)
+
+
+def test_a_fault_keeps_its_place_and_is_worded_for_each_reader():
+    with pytest.raises(nk.Fault) as caught:
+        nk.Index({"mass": [1.5, 2.5]}).nearest({"mass": [2, "k=3"]}, k=1)
+    fault = pickle.loads(pickle.dumps(caught.value))
+    assert (fault.table, fault.column, fault.row) == ("queries", "mass", 1)
+    assert fault.remedy == "correct it, or pass schema={'mass': 'nominal'}"
+    assert str(fault) == f'queries, column "mass", row 1: "k=3" is not a number; {fault.remedy}'
+    assert fault.worded(CommandLineWording({"queries": "new.csv"})) == (
+        'new.csv, column "mass", row 2: "k=3" is not a number; correct it, or pass --kind mass=nominal'
+    )

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from plain_gower import gower, gower_to
+from gower_calls import gower, gower_to
 
 import nearkin as nk
 

@@ -17,7 +17,7 @@ from nearkin.catalogue import covariance
 from nearkin.distributed import graph, searching
 from nearkin.distributed.blocks import Block
 from nearkin.engine.strategies import tree
-from nearkin.fitted.choose import learn
+from nearkin.fitted.fit import Request, fit
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -216,14 +216,14 @@ def test_nothing_is_computed_unless_something_must_be_learned():
 
 
 def test_row_numbers_past_32_bits():
-    comparer, (rows,) = learn([("X", [[0], [1], [5]])], "euclidean", {}, Work(1))
-    late, terms = Block(rows, 2**33), searching.Terms(0.5, True, np.dtype(float), False)
-    assert (searching._search_best(comparer, late, late, 1, terms)["row"].ravel() - 2**33).tolist() == [
+    fitted, (rows,) = fit([("X", [[0], [1], [5]])], Request("euclidean", {}), Work(1))
+    late, terms = Block(rows, 2**33), searching.Orders(0.5, True, np.dtype(float), False)
+    assert (searching._search_best(fitted, late, late, 1, terms)["row"].ravel() - 2**33).tolist() == [
         1,
         0,
         1,
     ]
-    found = searching._search_within(comparer, late, late, 2, terms)
+    found = searching._search_within(fitted, late, late, 2, terms)
     assert (found["query"].tolist(), found["row"].tolist()) == ([2**33, 2**33 + 1], [2**33 + 1, 2**33])
 
 
@@ -258,7 +258,7 @@ def test_an_error_in_a_named_column():
 def test_constant_rows_are_announced_once():
     x = np.random.default_rng(0).random((60, 4))
     x[[50, 58]] = 1
-    with pytest.warns(nk.Notice, match=r"X, row 50 \(and 1 more\)"):
+    with pytest.warns(nk.Notice, match=r"X, row 50: .*\(likewise 1 more\)"):
         lazy = distributed.nearest(uneven(x), metric="correlation")
     with pytest.warns(nk.Notice):
         local = nk.nearest(x, metric="correlation")
@@ -272,7 +272,7 @@ def test_constant_rows_are_announced_once():
         (lambda x: distributed.nearest(x, k=0), "k must be"),
         (lambda x: distributed.nearest(x, min_overlap=2), "min_overlap"),
         (lambda x: distributed.nearest(x, n_jobs=2), "n_jobs does not apply"),
-        (lambda x: distributed.nearest(x, metric="seuclidean", missing="no"), "missing='no'"),
+        (lambda x: distributed.nearest(x, metric="seuclidean", missing="no"), 'missing="no"'),
         (lambda x: distributed.nearest(x[:, :3], x), "has 4 columns"),
         (lambda x: distributed.nearest(x[:, 0]), "1-D"),
         (lambda x: distributed.nearest(dask.delayed(x)), "must be a Dask array or dataframe"),

@@ -139,7 +139,7 @@ def test_other_separators_within_cells(read):
         (CLEAN + 'Cy,small,"1\nDi,large,2\n', "line 6: a quote is opened and never closed"),
         (CLEAN + '"Big" Joe,small,1\n', "line 6: text follows a closing quote"),
         ("a,b,a \n1,2,3\n", 'line 1: columns 1 and 3 are both named "a"; rename'),
-        (CLEAN + CLEAN, 'column "name", row 5 repeats the header'),
+        (CLEAN + CLEAN, 'column "name", row 5: this repeats the header'),
         (CLEAN.replace("\n", "\n,,kg\n", 1), 'column "mass", row 1: "kg" .* units .* delete the row'),
         (CLEAN + "Total,,28.75\n", 'column "name", row 5: "Total" marks a totals row; delete'),
         (CLEAN + "all,TOTAL:,28.75\n", 'column "size", row 5: "TOTAL:" marks a totals row'),
@@ -167,7 +167,7 @@ def test_records_that_resemble_totals_are_kept(read):
 
 def test_bad_paths_and_options(tmp_path, save):
     for options, message in [
-        ({"encoding": "klingon"}, "encoding='klingon' is not known"),
+        ({"encoding": "klingon"}, 'encoding="klingon" is not known'),
         ({"encoding": "ascii"}, "line 2: this is not ascii"),
         ({"skip_rows": -1}, "skip_rows=-1"),
         ({"skip_rows": 50}, "empty with skip_rows=50"),

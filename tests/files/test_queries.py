@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from nearkin import Notice
-from nearkin.base.wording import on_command_line
+from nearkin.cli.options import require_column
+from nearkin.cli.wording import CommandLineWording
 from nearkin.files.read import open_table
 
 REFERENCE = """Code;body mass;born;country;share;member;grade
@@ -78,7 +79,7 @@ def test_typed_files_on_either_side(save, tmp_path, query):
 
 @pytest.mark.filterwarnings("ignore:.*thousands marks")
 def test_parse_value(reference):
-    cells = {"Body Mass": "1.500", "born": "02/03/2020", "member": "No", "code": "00007", "share": "5%"}
+    cells = {"body mass": "1.500", "born": "02/03/2020", "member": "No", "Code": "00007", "share": "5%"}
     assert [reference.parse_value(*cell) for cell in cells.items()] == [
         1500,
         date(2020, 3, 2),
@@ -91,16 +92,13 @@ def test_parse_value(reference):
     with pytest.raises(ValueError, match='born=soon: "soon" is not a date'):
         reference.parse_value("born", "soon")
     with pytest.raises(ValueError, match='no column "bron"; did you mean "born"'):
-        reference.parse_value("bron", "1")
+        require_column("--like", "bron", reference.frame)
 
 
 def test_remedies_are_options_on_the_command_line(save):
-    token = on_command_line.set(True)
-    try:
-        with pytest.raises(ValueError, match="--kind mass=nominal"):
-            open_table(save("name,mass\na,1\nb,2\nc,heavy\n"))
-    finally:
-        on_command_line.reset(token)
+    with pytest.raises(ValueError, match="text_columns=") as caught:
+        open_table(save("name,mass\na,1\nb,2\nc,heavy\n"))
+    assert caught.value.worded(CommandLineWording({})).endswith("pass --kind mass=nominal")
 
 
 @pytest.mark.parametrize(("theirs", "typed"), [("2,62", "2.875"), ("2.62", "2,875")])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from plain_gower import gower_to
+from gower_calls import gower_to
 from sklearn import neighbors
 from sklearn.cluster import DBSCAN, SpectralClustering
 from sklearn.manifold import TSNE

@@ -39,7 +39,7 @@ X = np.random.default_rng(0).random((20, 4))
         (lambda: nk.pdist(X - 0.5, "hellinger"), ValueError, "column 1, row 0: .* is negative"),
         (lambda: nk.pdist(X, "haversine"), ValueError, "needs 2 columns"),
         (lambda: nk.pdist(X, "polynomial", degree=2.5), ValueError, "pairwise_similarities"),
-        (lambda: nk.pdist(X, missing="drop"), ValueError, "missing='drop'"),
+        (lambda: nk.pdist(X, missing="drop"), ValueError, 'missing="drop"'),
         (lambda: nk.pdist(X, dtype=int), ValueError, "float32 or float64"),
         (lambda: nk.pdist(X, out=np.empty(189)), ValueError, r"must have \(190,\)"),
         (lambda: nk.cdist(X, X, out=np.empty((20, 40))[:, ::2]), ValueError, "C-contiguous"),

@@ -6,14 +6,15 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 import pytest
-from plain_gower import gower, gower_to
+from gower_calls import gower, gower_to
 
+import nearkin as nk
 from nearkin import Asymmetric, Binary, Ignore, Interval, Nominal, Ordinal, Ratio
 from nearkin.tables import profile
-from nearkin.tables.encoding import TableEncoder, numeric_matrix
-from nearkin.tables.profile import TableProfile, profile_table
+from nearkin.tables.fitted_table import FittedTable
+from nearkin.tables.table_profile import TableProfile, in_memory, profile_table
 
-pytestmark = pytest.mark.filterwarnings("ignore::nearkin.base.notices.Notice", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice", "error::RuntimeWarning")
 NAN = np.nan
 SIZES = ["S", "M", "L", "XL"]
 
@@ -91,7 +92,10 @@ def test_a_joint_absence_is_not_compared():
     ],
 )
 def test_extreme_values_are_exact(values):
-    assert gower({"x": values})[0].tolist() == [0, 0.25, 1]
+    table = fitted({"x": values})
+    encoded = table.encode({"x": values}, "X")[:, 0]
+    assert ((encoded - encoded[0]) / table.columns["x"].span).tolist() == [0, 0.25, 1]
+    assert gower({"x": values})[0] == pytest.approx([0, 0.25, 1], rel=2e-16, abs=0)
     assert gower_to({"x": values[1:]}, {"x": values[:1]})[0] == pytest.approx([1 / 3, 4 / 3], rel=1e-15)
 
 
@@ -175,6 +179,11 @@ def test_conflicting_orders_are_refused():
     assert gower(x, y, {"x": "ordinal:a,b"}).tolist() == [[0, 1], [1, 0]]
 
 
+def fitted(table, schema=None, merged=None):
+    """From the table itself, or from the merged profiles of its parts."""
+    return FittedTable.fit([("X", table)], schema, (lambda *_: [merged]) if merged else in_memory)
+
+
 def random_table(seed, rows=60):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(
@@ -200,11 +209,15 @@ def test_partitions_learn_what_the_whole_does(seed):
     table, schema = random_table(seed), {"size": Ordinal(SIZES, scoring="podani"), "wild": Asymmetric()}
     cuts = [0, *sorted(np.random.default_rng(seed).integers(0, 61, 20)), 60]
     parts = [profile_table(table[cuts[at] : cuts[at + 1]].to_dict("list"), schema) for at in range(21)]
-    merged = TableEncoder.from_profile(reduce(TableProfile.merge, pickle.loads(pickle.dumps(parts))))
-    whole = TableEncoder.fit([table], schema)
+    merged = fitted(table, schema, reduce(TableProfile.merge, pickle.loads(pickle.dumps(parts))))
+    whole = fitted(table, schema)
     assert repr(merged.schema) == repr(whole.schema)
-    assert [(c.rule, c.span) for c in merged.columns] == [(c.rule, c.span) for c in whole.columns]
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(merged)).encode(table), whole.encode(table))
+    assert [(c.term, c.span) for c in merged.columns.values()] == [
+        (c.term, c.span) for c in whole.columns.values()
+    ]
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(merged)).encode(table, "X"), whole.encode(table, "X")
+    )
 
 
 def test_a_profile_of_distinct_values_is_bounded(monkeypatch):
@@ -212,15 +225,15 @@ def test_a_profile_of_distinct_values_is_bounded(monkeypatch):
     table = random_table(0)[["id", "who", "town"]]
     merged = reduce(TableProfile.merge, (profile_table(table[at : at + 10]) for at in range(0, 60, 10)))
     assert merged.columns["id"].tally is merged.columns["who"].tally is None
-    assert TableEncoder.from_profile(merged).schema == TableEncoder.fit([table]).schema
+    assert fitted(table, None, merged).schema == fitted(table).schema
     assert len(profile_table(table, {"who": "nominal"}).columns["who"].tally) > 20
 
 
 def test_a_row_encodes_alone_as_it_does_in_its_table():
     table = random_table(1)
     before = table.copy()
-    encoder, (rows,) = TableEncoder.fit_encode([table])
-    alone = np.vstack([encoder.encode(record, partial=True) for record in table.to_dict("records")])
+    rows = (encoder := fitted(table)).encode(table, "X")
+    alone = np.vstack([encoder.encode(record, "X", partial=True) for record in table.to_dict("records")])
     np.testing.assert_array_equal(alone, rows)
     pd.testing.assert_frame_equal(table, before)
 
@@ -236,10 +249,8 @@ def test_values_decode(build):
         "test": ["positive", "negative", None],
     }
     schema = {"price": "ratio:log", "size": Ordinal(SIZES, scoring="ranks"), "test": "asymmetric"}
-    encoder, (rows,) = TableEncoder.fit_encode([build(table)], schema)
-    assert {
-        c.name: list(map(c.decode, cells)) for c, cells in zip(encoder.columns, rows.T, strict=True)
-    } == table
+    index = nk.Index(build(table), schema=schema)
+    assert {name: [index.record(row)[name] for row in range(3)] for name in table} == table
 
 
 @pytest.mark.parametrize(
@@ -258,7 +269,7 @@ def test_values_decode(build):
     ],
 )
 def test_other_measures_take_columns_as_they_are(table, dtype, expected):
-    values = numeric_matrix([table], measure="euclidean").encode(table)
+    values = nk.Index(table, "euclidean", missing="skip").rows(slice(None)).values
     assert values.dtype == dtype
     np.testing.assert_array_equal(values, expected)
 
@@ -266,9 +277,9 @@ def test_other_measures_take_columns_as_they_are(table, dtype, expected):
 def test_other_measures_refuse_other_columns_by_name():
     table = {"mass": [1, 5], "sex": ["male", "female"], "seen": [day(1), day(2)], "zip": [1000, 2000]}
     with pytest.raises(ValueError, match=r'cosine .*"sex", "seen", "zip".*ignore.*prepare.*gower'):
-        numeric_matrix([table], measure="cosine")
+        nk.Index(table, "cosine")
     schema = {"mass": Ratio(weight=2), "sex": Asymmetric("female"), "seen": "ignore", "zip": "ignore"}
-    encoder = numeric_matrix([table], schema, measure="cosine")
-    assert (encoder.names, encoder.weights.tolist()) == (("mass", "sex"), [2, 1])
-    assert encoder.encode(table).tolist() == [[1, 0], [5, 1]]
-    assert encoder.encode({"mass": np.inf, "sex": "male"}, finite=False).tolist() == [[np.inf, 0]]
+    encoder = nk.Index(table, "cosine", schema=schema).fitted.table
+    assert (tuple(encoder.columns), encoder.weights.tolist()) == (("mass", "sex"), [2, 1])
+    assert encoder.encode(table, "X").tolist() == [[1, 0], [5, 1]]
+    assert encoder.encode({"mass": np.inf, "sex": "male"}, "X", finite=False).tolist() == [[np.inf, 0]]

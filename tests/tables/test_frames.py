@@ -105,8 +105,8 @@ def test_is_table(build):
 
 def test_a_dict_needs_no_dataframe_library():
     script = (
-        "import sys; from nearkin.tables.encoding import TableEncoder;"
-        "TableEncoder.fit_encode([{'a': [1, 2], 'b': ['x', 'y']}]);"
+        "import sys; import nearkin;"
+        "nearkin.Index({'a': [1, 2], 'b': ['x', 'y']});"
         "print({'pandas', 'polars', 'pyarrow', 'narwhals', 'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -1,13 +1,20 @@
-"""The encoder, under a plain NumPy Gower, against R and against known pitfalls."""
+"""Gower's coefficient against R and against known pitfalls."""
 
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from plain_gower import gower
+from gower_calls import gower
 
-from nearkin.tables.kinds import Asymmetric, Binary, Ignore, Interval, Nominal, Ordinal, Ratio
+import nearkin as nk
+from nearkin.tables.kinds.asymmetric import Asymmetric
+from nearkin.tables.kinds.binary import Binary
+from nearkin.tables.kinds.ignore import Ignore
+from nearkin.tables.kinds.interval import Interval
+from nearkin.tables.kinds.nominal import Nominal
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.kinds.ratio import Ratio
 
 SCORINGS = {"gower": "levels", "gower_midrank": "ranks", "gower_podani": "podani"}
 
@@ -58,9 +65,10 @@ def test_avoids_the_pitfalls(reference_folder):
     for case in cases:
         x = pitfall_table(case["x"], case["dtype"])
         y = case["y"] and pitfall_table(case["y"], case["dtype"])
-        ours = gower(x, y)
         if case["call"] == "paired_distances":
-            ours = np.diag(ours)[None]
-        if case["call"] == "nearest":
-            ours = np.argsort(ours, kind="stable")
+            ours = nk.paired_distances(x, y, "gower")[None]
+        elif case["call"] == "nearest":
+            ours = nk.nearest(x, y, len(y), "gower", missing="skip", min_overlap=0).indices
+        else:
+            ours = gower(x, y)
         np.testing.assert_allclose(ours, np.array(case["right"], float), atol=1e-12, err_msg=case["name"])

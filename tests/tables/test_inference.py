@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from plain_gower import gower
+from gower_calls import gower
 
 from nearkin import Asymmetric, Binary, Ignore, Interval, Nominal, Notice, Ordinal, Ratio, infer_schema
-from nearkin.tables.encoding import TableEncoder
+from nearkin.tables.fitted_table import FittedTable
 from nearkin.tables.scales import SCALES, known_scale
 
-pytestmark = pytest.mark.filterwarnings("error::nearkin.base.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("error::nearkin.Notice")
 SCATTERED = np.random.default_rng(0).permutation(90)[:30].tolist()
 
 
@@ -42,7 +42,7 @@ SCATTERED = np.random.default_rng(0).permutation(90)[:30].tolist()
         ("seen", [dt.date(2024, 1, 1), dt.date(2024, 1, 9)], Interval()),
         ("seen", ["2024-01-01", "2024-01-09", "NA"], Interval()),
         ("wait", [dt.timedelta(1), dt.timedelta(3)], Ratio()),
-        ("power", ["130", "?", "95", "88"], Interval()),
+        ("power", ["130", "?", "95", "88"], Ratio()),
         ("size", ["S", "XL", "M"], Ordinal(["XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL"])),
     ],
 )
@@ -86,12 +86,14 @@ def test_a_copy_does_not_hide_identifiers():
     for others in (table.copy(), table.head(3)):
         for tables in ([table, others], [others, table]):
             with pytest.warns(Notice):
-                assert [column.name for column in TableEncoder.fit(tables).columns] == ["x"]
+                assert list(FittedTable.fit(list(zip("XY", tables, strict=True))).columns) == ["x"]
 
 
 def test_a_small_sample_does_not_make_a_category_free_text():
     towns = [f"town {n}" for n in range(40)]
-    assert isinstance(TableEncoder.fit([{"town": towns}, {"town": towns * 5}]).schema["town"], Nominal)
+    assert isinstance(
+        FittedTable.fit([("X", {"town": towns}), ("Y", {"town": towns * 5})]).schema["town"], Nominal
+    )
 
 
 @pytest.mark.parametrize("scale", SCALES)
@@ -168,7 +170,7 @@ def test_many_alike_remarks_become_one():
 
 
 def test_text_without_an_order_cannot_be_ordinal():
-    with pytest.raises(ValueError, match=r'column "colour" cannot be ordinal.*ordinal:red,blue'):
+    with pytest.raises(ValueError, match=r'column "colour": it cannot be ordinal.*ordinal:red,blue'):
         infer_schema({"colour": ["red", "blue"]}, {"colour": Ordinal()})
 
 

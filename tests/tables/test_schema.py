@@ -4,12 +4,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from plain_gower import gower
+from gower_calls import gower
 
 from nearkin import Asymmetric, Ignore, Interval, Nominal, Ordinal, Ratio, Schema, infer_schema
-from nearkin.tables.kinds import parse_kind
+from nearkin.tables.kind_names import parse_kind
 
-pytestmark = pytest.mark.filterwarnings("ignore::nearkin.base.notices.Notice")
+pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 
 
 @pytest.mark.parametrize(

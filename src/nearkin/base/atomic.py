@@ -25,7 +25,12 @@ def check_output(path: PathLike, *, inputs: Iterable[PathLike | None] = (), size
             raise ValueError(f"{path} is an input, and is never overwritten; choose another output name")
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise ValueError(f"cannot write {path}: it or its folder is read-only; choose another place")
-    if size is not None and size > (free := shutil.disk_usage(target.parent).free):
+    check_room(path, size)
+
+
+def check_room(path: PathLike, size: int | None) -> None:
+    """Refuse a path whose disk has no room for `size` bytes."""
+    if size is not None and size > (free := shutil.disk_usage(Path(path).expanduser().resolve().parent).free):
         raise ValueError(
             f"{path} would take about {readable_size(size)}, and its disk has {readable_size(free)} free; "
             "write to a larger disk, use a compact format (.npy for a matrix, .parquet for a table), "

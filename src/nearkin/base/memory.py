@@ -3,7 +3,9 @@
 import os
 import sys
 
+from nearkin.base.faults import Fault
 from nearkin.base.threads import read_cgroup
+from nearkin.base.wording import Words
 
 ALWAYS_FITS = 2**26
 
@@ -31,12 +33,10 @@ def readable_size(size: float) -> str:
     return f"{size / 10**power:,.1f} {unit}"
 
 
-def require_memory(size: float, what: str, alternatives: str) -> None:
+def require_memory(size: float, what: str, remedy: Words) -> None:
     if size > ALWAYS_FITS and size > (room := available_memory()):
-        raise ValueError(
-            f"{what} needs {readable_size(size)}, but {readable_size(room)} of memory is available; "
-            + alternatives
-        )
+        problem = f"{what} needs {readable_size(size)}, but {readable_size(room)} of memory is available"
+        raise Fault(problem, remedy=remedy)
 
 
 def require_disk_for(path: str | os.PathLike[str], alternatives: str) -> None:

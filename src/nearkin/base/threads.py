@@ -14,6 +14,9 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, Phrase
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -21,7 +24,12 @@ Result = TypeVar("Result")
 def thread_count(n_jobs: int | None = None) -> int:
     """The threads to use. None is every core allowed; -1 likewise, -2 all but one, and so on."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs={n_jobs!r}: pass a number of threads, or None for every core")
+        raise Fault(
+            Argument("n_jobs", n_jobs),
+            ": pass a number of threads, or ",
+            Phrase.EVERY_CORE,
+            " for every core",
+        )
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,28 +1,105 @@
-"""Messages about columns, rows and arguments, worded for Python or for the command line."""
+"""The words of messages.
+
+Python and the command line name some things differently, such as rows and arguments. A message holds
+those as values, and a `Wording` turns it into text. The command line's wording is in `cli/wording.py`.
+"""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from contextvars import ContextVar
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import SupportsInt
+from enum import Enum
+from typing import SupportsInt, TypeAlias
 
-# The command line numbers rows from 1, and has options where Python has arguments.
-on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 # Control codes, line breaks, marks that reorder text, and halves of characters.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-class CellError(ValueError):
-    """A fault in one cell, raised by code that knows the row but not the column or the table."""
+@dataclass(frozen=True)
+class Argument:
+    """An argument of a call, with or without a value."""
 
-    def __init__(self, row: int, problem: str, way_out: str | None = None) -> None:
-        super().__init__(problem)
-        self.row, self.problem, self.way_out = row, problem, way_out
+    name: str
+    value: object = ...
 
-    def located(self, name: Hashable, label: str) -> ValueError:
-        remedy = f"; correct it, or {declare(name, self.way_out)}" if self.way_out else ""
-        row = self.row + on_command_line.get()
-        return ValueError(f"{label}, column {quote(name)}, row {row}: {self.problem}{remedy}")
+
+@dataclass(frozen=True)
+class Declaration:
+    """The advice to give a column this kind, in its text form."""
+
+    kind: str
+    column: Hashable | None = None  # by default the one that the message is about
+
+
+@dataclass(frozen=True)
+class RowNumbers:
+    """Rows, by their positions from 0."""
+
+    positions: Collection[SupportsInt]
+
+
+@dataclass(frozen=True)
+class TableName:
+    """A table, by the name of its argument, such as "queries"."""
+
+    label: str
+
+
+class Phrase(Enum):
+    """Advice that the command line words in its own way. These are Python's words."""
+
+    EVERY_CORE = "None"
+    COLUMN_WEIGHT = "schema={'mass': nearkin.Interval(weight=2)}"
+    GIVEN_INVERSE = "VI="
+    ENCODER = "nearkin.BinaryEncoder (or nearkin prepare)"
+    OR_SPARSE = " or sparse_output=True"
+    FEWER_MATCHES = "use a smaller radius, fewer queries at a time (Index.within_blocks), or the k nearest"
+    SMALLER_MATRIX = (
+        "pass out= a numpy.memmap or dtype='float32', or use nearest, within or pairwise_distances_chunked, "
+        "which never hold the whole matrix"
+    )
+    NOT_CLASSES = "Unknown label type: "  # scikit-learn's checks look for these words
+
+
+Words: TypeAlias = "str | Argument | Declaration | RowNumbers | TableName | Phrase | tuple[Words, ...]"
+
+
+class Wording:
+    """Puts words into text, as a user of Python would say them.
+
+    Examples
+    --------
+    >>> PYTHON.say((RowNumbers([3, 271]), ": pass ", Argument("missing", "skip")))
+    'rows 3, 271: pass missing="skip"'
+    """
+
+    first_row = 0
+
+    def say(self, words: Words, about: Hashable | None = None) -> str:
+        """`about` is the column that the words are about."""
+        match words:
+            case tuple():
+                return "".join(self.say(part, about) for part in words)
+            case RowNumbers(positions):
+                numbers = [int(position) + self.first_row for position in positions]
+                return f"row{'s' * (len(numbers) != 1)} {listing(numbers)}"
+            case Argument(name, value):
+                return name if value is ... else f"{name}={quote(value)}"
+            case Declaration(kind, column):
+                return f"pass schema={{{about if column is None else column!r}: {kind!r}}}"
+            case TableName(label):
+                return label
+            case Phrase():
+                return words.value
+        return words
+
+
+PYTHON = Wording()
+
+
+def correct_or(kind: str) -> Words:
+    """The remedy for a cell that would suit another kind."""
+    return "correct it, or ", Declaration(kind)
 
 
 def printable(value: object) -> str:
@@ -48,42 +125,8 @@ def column_listing(names: Sequence[Hashable], limit: int = 8) -> str:
     return f"column{'s' * (len(names) > 1)} {listing(names, limit)}"
 
 
-def name_rows(positions: Iterable[SupportsInt]) -> str:
-    """Rows as a message names them.
-
-    Examples
-    --------
-    >>> name_rows([3]), name_rows([3, 271])
-    ('row 3', 'rows 3, 271')
-    """
-    first = int(on_command_line.get())
-    numbers = [int(position) + first for position in positions]
-    return f"row{'s' * (len(numbers) != 1)} {listing(numbers)}"
-
-
 def counted(count: SupportsInt, noun: str) -> str:
     return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
-
-
-def argument(name: str) -> str:
-    """An argument's name, or the option that stands for it."""
-    if not on_command_line.get():
-        return name
-    return "-k" if name == "k" else f"--{name.replace('_', '-')}"
-
-
-def option(name: str, value: object) -> str:
-    """An argument with its value, as this user would pass it."""
-    return f"{argument(name)} {value}" if on_command_line.get() else f"{name}={value!r}"
-
-
-def declare(name: Hashable, kind: str) -> str:
-    """How the user gives a column a kind."""
-    if not on_command_line.get():
-        return f"pass schema={{{name!r}: {kind!r}}}"
-    option, value = ("--ignore", str(name)) if kind == "ignore" else ("--kind", f"{name}={kind}")
-    is_plain = all(letter.isalnum() or letter in "_.,:=-" for letter in value)
-    return f"pass {option} {value if is_plain else repr(value)}"
 
 
 def suggestion(word: object, choices: Iterable[object]) -> str:

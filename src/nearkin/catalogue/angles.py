@@ -13,10 +13,10 @@ import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.catalogue.binary import ochiai, phi
-from nearkin.catalogue.measure import Measure, Trait, Value, given
+from nearkin.catalogue.measure import Measure, Trait, bound_to
 from nearkin.catalogue.preparing import average_ranks, directions
 from nearkin.engine.rowwise import unit_rows
-from nearkin.formula.trace import larger, one_minus, smaller, snap_to_one
+from nearkin.formula.trace import Value, larger, one_minus, smaller, snap_to_one
 from nearkin.inputs.arrays import refuse_cells
 
 ON_UNIT_ROWS = Trait.GROWS_WITH_DIFFERENCES | Trait.SUM_OF_SQUARES
@@ -63,7 +63,7 @@ def _around_gaps(measure: Measure, *, centred: bool) -> Measure:
 
     def finish_with_notes(*totals: Value, eps: float) -> Value:
         notes = [[np.where(totals[7 + side] > 0, math.inf, totals[side])] for side in (0, 1)]
-        return given(finish, {"notes": notes, "eps": eps})(*totals[9:])
+        return bound_to(finish, {"notes": notes, "eps": eps})(*totals[9:])
 
     def squares(x: Value, y: Value, *, totals: Any) -> list[Value]:
         return [cell * cell for cell in moved(x, y, totals)]
@@ -187,8 +187,13 @@ def _check_two_columns(*, columns: int) -> dict[str, Any]:
 
 
 def _on_the_sphere(rows: Floats) -> Floats:
-    problem = "the latitude {} is outside [-pi/2, pi/2]; convert degrees with numpy.radians"
-    refuse_cells(rows[:, :1], lambda latitudes: abs(latitudes) > math.pi / 2 * (1 + 1e-7), problem)
+    problem = "the latitude {} is outside [-pi/2, pi/2]"
+    refuse_cells(
+        rows[:, :1],
+        lambda latitudes: abs(latitudes) > math.pi / 2 * (1 + 1e-7),
+        problem,
+        "convert degrees with numpy.radians",
+    )
     latitude, longitude = np.ascontiguousarray(rows.T)
     ring = np.cos(latitude)
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])

@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nearkin.catalogue.measure import Function, Measure, Trait, Value, given
+from nearkin.catalogue.measure import Function, Measure, Trait, bound_to
 from nearkin.catalogue.parameters import number
 from nearkin.formula.formula import earlier_totals
-from nearkin.formula.trace import larger, smaller
+from nearkin.formula.trace import Value, larger, smaller
 
 Count: TypeAlias = Value
 NESTED = Trait.GROWS_WITH_COUNTS
@@ -68,9 +68,9 @@ def binary_measure(name: str, similarity: Function, **facts: Any) -> Measure:
     a, b, c, d = np.meshgrid(*[np.array([0.0, 1, 2, 3, 7, 50, 1000])] * 4)
     parameters = facts.get("parameters", {})
     context = {**parameters, "declared": parameters}
-    given(similarity, context | {"n": 1.0})(*earlier_totals(4))  # refuses what cannot be compiled
+    bound_to(similarity, context | {"n": 1.0})(*earlier_totals(4))  # refuses what cannot be compiled
     with np.errstate(all="ignore"):
-        values = np.asarray(given(similarity, context | {"n": a + b + c + d})(a, b, c, d), float)
+        values = np.asarray(bound_to(similarity, context | {"n": a + b + c + d})(a, b, c, d), float)
     top = 1 if np.isclose(np.nanmax(values), 1, rtol=1e-12, atol=0) else math.inf
     found: dict[str, Any] = {
         "bounds": (0 if np.nanmin(values) >= 0 else -math.inf, top),

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, power_of_two_below, spans
+from nearkin.base.faults import Fault
 from nearkin.base.threads import Work
+from nearkin.base.wording import Phrase
 from nearkin.engine.matrix import fill_matrix
 from nearkin.engine.records import in_row_order
 from nearkin.formula.formula import Formula, Sweep, Tally
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
 
-SINGULAR = 1e-13  # of the largest eigenvalue: below this, the inverse is mostly rounding error
+LEAST_EIGENVALUE = 1e-13  # of the largest eigenvalue: below this, the inverse is mostly rounding error
 
 
 class Scatter(NamedTuple):
@@ -70,9 +72,8 @@ class Partitioned(ABC):
 def scatter(data: Sequence[Any], *, between_columns: bool) -> Scatter:
     whole = merged(moments_of(values, between_columns=between_columns) for values in data)
     if between_columns and (count := whole.counts[0]) <= (columns := len(whole.counts)):
-        raise ValueError(
-            f"the covariance of {count:.0f} rows is singular in {columns} columns; pass VI=, or more rows"
-        )
+        problem = f"the covariance of {count:.0f} rows is singular in {columns} columns"
+        raise Fault(problem, remedy=("pass ", Phrase.GIVEN_INVERSE, ", or more rows"))
     return Scatter(whole.units, whole.products / np.maximum(whole.counts - 1, 1))
 
 
@@ -143,14 +144,15 @@ def whitening_from_covariance(covariance: Scatter) -> Floats:
     spreads = np.sqrt(covariance.values.diagonal())
     if spreads.all():
         sizes, axes = np.linalg.eigh(covariance.values / np.outer(spreads, spreads))
-        if sizes[0] > SINGULAR * sizes[-1]:
+        if sizes[0] > LEAST_EIGENVALUE * sizes[-1]:
             return np.ascontiguousarray((axes / np.sqrt(sizes)).T / spreads / covariance.units)
     cause = (
         "a column is a sum of multiples of others"
         if spreads.all()
         else f"column {spreads.argmin()} is constant"
     )
-    raise ValueError(f"the covariance is singular: {cause}; leave that column out, or pass VI=")
+    remedy = ("leave that column out, or pass ", Phrase.GIVEN_INVERSE)
+    raise Fault(f"the covariance is singular: {cause}", remedy=remedy)
 
 
 def whitening_from_inverse(inverse: Any, columns: int) -> Floats:

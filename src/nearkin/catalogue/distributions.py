@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.catalogue.measure import REQUIRED, Measure, Trait, Value
+from nearkin.catalogue.measure import REQUIRED, Measure, Trait
 from nearkin.catalogue.numeric import ratio
 from nearkin.catalogue.parameters import number
 from nearkin.catalogue.preparing import root_shares, shares
-from nearkin.formula.trace import smaller
+from nearkin.formula.trace import Value, smaller
 
 SPARSE = Trait.PREPARES_SPARSE_ROWS
 entry = partial(Measure, family="distributions", prepare=shares, traits=SPARSE)

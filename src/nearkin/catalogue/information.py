@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.catalogue.measure import Function, Measure, Value
+from nearkin.catalogue.measure import Function, Measure
 from nearkin.catalogue.preparing import near_unit_size, tie_starts
+from nearkin.formula.trace import Value
 
 
 def _check_bins(*, bins: Any) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from nearkin.catalogue.distributions import chi_square_term
-from nearkin.catalogue.measure import Measure, Trait, Value
+from nearkin.catalogue.measure import Measure, Trait
 from nearkin.catalogue.minkowski import CITYBLOCK, EUCLIDEAN
 from nearkin.catalogue.numeric import INNER_PRODUCT, ON_AMOUNTS
 from nearkin.catalogue.parameters import number
 from nearkin.catalogue.preparing import not_negative
+from nearkin.formula.trace import Value
 
 entry = partial(Measure, family="kernels", is_similarity=True, reference="Schölkopf and Smola 2002")
 UNBOUNDED = (-math.inf, math.inf)

@@ -16,7 +16,6 @@ import numpy as np
 from nearkin.formula.formula import as_tuple
 from nearkin.formula.trace import Symbol, is_symmetric, node_of, one_minus
 
-Value: TypeAlias = Any  # an array, or a symbol that stands for one
 Function: TypeAlias = Callable[..., Any]
 FOLDS = {sum: np.add, max: np.maximum, min: np.minimum, "sum": np.add, "max": np.maximum, "min": np.minimum}
 # What the engine hands to a measure's functions, and the options of the calls.
@@ -118,6 +117,7 @@ class Measure:
     from_counts: Function | None = None  # the value for binary rows, from their 2 x 2 table
     zero_by_zero: tuple[float, float] = (1, 0)  # what that is for equal rows, and for others
     on_blocks: Function | None = None  # for a measure that is no fold: two blocks of rows to a matrix
+    on_columns: Function | None = None  # for a measure whose terms come from the kinds of a table's columns
     as_distance: Measure | None = None  # a similarity's distance, where no simple rule gives it
     # Further passes over the columns, as (term, fold). Their terms take the `totals` so far.
     later_terms: tuple[tuple[Function, Any], ...] = ()
@@ -125,7 +125,7 @@ class Measure:
     bounded_by: Measure | None = None  # never larger, on the same prepared rows, and with more traits
 
     def __post_init__(self) -> None:
-        if not any(map(callable, (self.term, self.from_counts, self.on_blocks))) and self.family != "mixed":
+        if not any(map(callable, (self.term, self.from_counts, self.on_blocks, self.on_columns))):
             raise TypeError(f"measure {self.name!r} needs a term, such as term=lambda x, y: abs(x - y)")
         folds = tuple(FOLDS.get(fold, fold) for fold in as_tuple(self.fold))
         if not set(folds) <= set(FOLDS.values()):
@@ -169,6 +169,10 @@ class Measure:
         return self.from_counts is not None and self.term is None and self.on_blocks is None
 
     @property
+    def learns_from_data(self) -> bool:
+        return "data" in keywords_of(self.configure)
+
+    @property
     def has_distance(self) -> bool:
         return not self.is_similarity or bool(self.as_distance or self._conversion)
 
@@ -180,7 +184,7 @@ class Measure:
             return lambda value: 0 - value
         return None if self.is_similarity else lambda distance: 1 / (1 + distance)
 
-    def facing(self, *, as_similarity: bool) -> tuple[Measure, Function | None]:
+    def in_direction(self, *, as_similarity: bool) -> tuple[Measure, Function | None]:
         """The measure to compute for this direction, and how to convert its value, if at all."""
         if as_similarity == self.is_similarity:
             return self, None
@@ -204,7 +208,7 @@ def keywords_of(function: Function | None, declared: Iterable[str] = ()) -> list
     return asked + [name for name in declared if name not in asked and (takes_any or name in arguments)]
 
 
-def given(function: Function, context: Mapping[str, Any]) -> Function:
+def bound_to(function: Function, context: Mapping[str, Any]) -> Function:
     """The function, with what it asks for from the context."""
     names = keywords_of(function, context.get("declared", ()))
     wanted = {name: context[name] for name in names if name in context}

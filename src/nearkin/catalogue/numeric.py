@@ -9,10 +9,10 @@ import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.catalogue.covariance import safe_units
-from nearkin.catalogue.measure import REQUIRED, Measure, Trait, Value
+from nearkin.catalogue.measure import REQUIRED, Measure, Trait
 from nearkin.catalogue.minkowski import EUCLIDEAN, NORM, SQUARES
 from nearkin.catalogue.preparing import divide_columns, not_negative, row_sums
-from nearkin.formula.trace import larger, share_of
+from nearkin.formula.trace import Value, larger, share_of
 from nearkin.inputs.arrays import per_column, refuse_cells
 
 ON_AMOUNTS = Trait.PREPARES_SPARSE_ROWS | Trait.PREPARES_AROUND_GAPS | Trait.ONLY_CHECKS
@@ -194,7 +194,7 @@ PERIODIC_EUCLIDEAN = entry(
 
 def _centred_logarithms(rows: Floats, *, w: Floats | None, n: float) -> Floats:
     refuse_cells(
-        rows, lambda cells: cells <= 0, "{} has no logarithm, which aitchison needs; replace zeros first"
+        rows, lambda cells: cells <= 0, "{} has no logarithm, which aitchison needs", "replace zeros first"
     )
     logarithms = np.log(rows)
     return np.asarray(logarithms - (row_sums(logarithms, w) / n)[:, None])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats, power_of_two_below
+from nearkin.base.faults import Fault
 from nearkin.engine.rowwise import unit_rows
 from nearkin.inputs.arrays import is_sparse, refuse_cells
-from nearkin.inputs.rows import BadCell
 
 
 def map_cells(rows: Any, function: Callable[[Floats], Floats]) -> Any:
@@ -61,8 +61,8 @@ def shares(rows: Any, *, w: Floats | None, name: str) -> Any:
     if np.isinf(totals).any():
         totals = row_sums(rows := near_unit_size(rows), w)
     if not totals.all():
-        raise BadCell(
-            int(totals.argmin()), None, f"the row is all zero, so it is no distribution, as {name} needs"
+        raise Fault(
+            f"the row is all zero, so it is no distribution, as {name} needs", row=int(totals.argmin())
         )
     return divide_rows(rows, totals)
 

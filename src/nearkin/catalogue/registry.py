@@ -6,18 +6,9 @@ import pickle
 from difflib import get_close_matches
 from typing import Any
 
-from nearkin.catalogue import angles, binary, distributions, information, kernels, minkowski, numeric
+from nearkin.catalogue import angles, binary, distributions, gower, information, kernels, minkowski, numeric
 from nearkin.catalogue.measure import Measure
 
-# Its terms depend on the table, so it is built from the columns: see plans/gower.py.
-GOWER = Measure(
-    "gower",
-    family="mixed",
-    formula="Σ w d / Σ w, over the columns that are comparable for the pair",
-    summary="For mixed tables: each column gives a d from 0 to 1 in the way that suits its kind.",
-    reference="Gower 1971; Podani 1999",
-    bounds=(0, 1),
-)
 FAMILIES = (
     "Minkowski",
     "other numeric",
@@ -28,14 +19,14 @@ FAMILIES = (
     "mixed",
 )
 
-_MODULES = (minkowski, numeric, angles, information, distributions, binary, kernels)
+_MODULES = (minkowski, numeric, angles, information, distributions, binary, kernels, gower)
 _ALL = dict.fromkeys(
     entry
     for module in _MODULES
     for name, entry in vars(module).items()
     if isinstance(entry, Measure) and name.lower() == entry.name
 )
-_ORDERED = sorted([*_ALL, GOWER], key=lambda entry: FAMILIES.index(entry.family))
+_ORDERED = sorted(_ALL, key=lambda entry: FAMILIES.index(entry.family))
 
 
 def _plain(name: str) -> str:

@@ -4,10 +4,11 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.cli.options import Comparing, Output, Table, option
 from nearkin.cli.output import check_output, emit, is_for_screen, narrate, report_written
 from nearkin.cli.terminal import console, show_frame, shows_progress
+from nearkin.cli.wording import CommandLineWording
 
 _METHOD = "Method"
 ROWS_SHOWN = 5
@@ -64,6 +65,7 @@ def cluster(
     options: dict[str, Any] = {"method": method, "max_k": max_k, "eps": eps, "min_samples": min_samples}
     options |= {"min_overlap": min_overlap, "fill_distance": fill_distance, "random_state": seed}
     result = find_clusters(frame, k, progress=shows_progress(), **comparing.arguments(frame) | options)
+    result.wording = CommandLineWording(comparing.files)
     description = result.describe()
 
     names = ("cluster" if number == 1 else f"cluster_{number}" for number in count(1))

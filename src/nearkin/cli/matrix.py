@@ -1,6 +1,5 @@
 """nearkin matrix"""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count, islice
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nearkin.base.wording import quote
+from nearkin.base.faults import Fault
 from nearkin.cli.comparison import spell_distance
 from nearkin.cli.options import Comparing, Table, option
 from nearkin.cli.output import check_output, check_plot, emit_figure, is_for_screen, report_written
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from nearkin.tables.schema import Schema
 
 BLOCK_CELLS = 4_000_000
-_TRANSPOSED_PLACE = re.compile(r" transposed(?:, column (\d+))?, row (\d+):")
 Inputs = list[tuple[str, Any]]
 
 
@@ -50,7 +48,7 @@ def matrix(
 
     from nearkin.base.progress import working
     from nearkin.files.write import MATRIX_EXTENSIONS, write_matrix
-    from nearkin.fitted.choose import default_metric, learn
+    from nearkin.fitted.fit import Request, fit
     from nearkin.pairwise import matrices
     from nearkin.pairwise.matrices import matrix_bands
 
@@ -70,28 +68,26 @@ def matrix(
     names: list[Any] = []
     if transpose:
         (inputs, names), schema = _transposed(inputs, schema), None
-    metric, params = comparing.metric or default_metric(inputs[0][1]), comparing.params
+    params = comparing.params
     missing, dtype = params.pop("missing", None), np.dtype(np.float32 if float32 else np.float64)
     with _as_in_the_file(names), working(comparing.jobs, shows_progress()) as work:
-        comparer, rows = learn(
-            inputs, metric, params, work, schema=schema, missing=missing, as_similarity=similarity
-        )
+        fitted, rows = fit(inputs, Request(comparing.metric, params, schema, missing, similarity), work)
         x, y = rows[0], rows[-1]
-        down, across = (names if transpose else _ids(inputs[at][1], comparer.schema) for at in (0, -1))
+        down, across = (names if transpose else _ids(inputs[at][1], fitted.schema) for at in (0, -1))
         if plot is not None:
             from nearkin.report.plots import heat_map
 
-            whole = matrices.matrix(comparer, x, y, dtype, None, work)
-            title = f"{comparer.name} {'similarity' if similarity else 'distance'}"
+            whole = matrices.matrix(fitted, x, y, dtype, None, work)
+            title = f"{fitted.name} {'similarity' if similarity else 'distance'}"
             figure = heat_map(whole, down, column_labels=across, is_similarity=similarity, title=title)
             emit_figure(figure, plot, comparing.inputs)
         if is_for_screen(output):
             corner = matrices.matrix(
-                comparer, x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN)), dtype, None, work
+                fitted, x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN)), dtype, None, work
             )
             _show_corner(corner, (x.size, y.size), down, across)
             return
-        bands = (band for _, band in matrix_bands(comparer, x, y, dtype, BLOCK_CELLS, work))
+        bands = (band for _, band in matrix_bands(fitted, x, y, dtype, BLOCK_CELLS, work))
         blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
         write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
     report_written(output)
@@ -99,13 +95,10 @@ def matrix(
 
 def _transposed(inputs: Inputs, schema: "Schema | None") -> tuple[Inputs, list[Any]]:
     """The tables' numbers with a row for each column, and those columns' names."""
-    from nearkin.tables.encoding import numeric_matrix
+    from nearkin.tables.fitted_table import FittedTable
 
-    encoder = numeric_matrix(
-        [frame for _, frame in inputs], schema, measure="--transpose", offers_gower=False
-    )
-    turned = [(f"{label} transposed", encoder.encode(frame, label=label).T) for label, frame in inputs]
-    return turned, list(encoder.names)
+    table = FittedTable.fit(inputs, schema, as_numbers_for="--transpose", offers_gower=False)
+    return [(label, table.encode(frame, label).T) for label, frame in inputs], list(table.columns)
 
 
 @contextmanager
@@ -113,12 +106,10 @@ def _as_in_the_file(names: Sequence[Any]) -> Iterator[None]:
     """Turn a fault's place in a transposed table back into the file's column and row."""
     try:
         yield
-    except ValueError as error:
-        if not names or not (place := _TRANSPOSED_PLACE.search(str(error))):
+    except Fault as fault:
+        if not names or fault.row is None:
             raise
-        row = "" if place[1] is None else f", row {int(place[1]) + 1}"
-        column = quote(names[int(place[2]) - 1])
-        raise ValueError(str(error).replace(place[0], f", column {column}{row}:", 1)) from None
+        raise fault.at(column=names[fault.row], row=fault.column) from None
 
 
 def _ids(frame: "pl.DataFrame", schema: "Schema | None") -> list[Any] | None:

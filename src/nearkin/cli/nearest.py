@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.base.wording import counted, listing, quote
 from nearkin.cli.comparison import LEGEND, Record, show_neighbours
 from nearkin.cli.options import (
@@ -65,7 +65,7 @@ def nearest(
         refuse_with_scheduler(row=row, where=where, like=like)
         paths = [table, queries] if queries else [table]
         goal: dict[str, Any] = {"k": k, "default_k": DEFAULT_K, "radius": radius, "min_overlap": min_overlap}
-        _announce_loners(nearest_on_cluster(scheduler, paths, output, comparing, **goal))
+        _announce_unanswered(nearest_on_cluster(scheduler, paths, output, comparing, **goal))
         return
     reference = comparing.open(table)
     source = comparing.open(queries, like=reference) if queries else reference
@@ -89,14 +89,16 @@ def nearest(
     if is_shown:
         console().print(text(_summary(index, reference.frame) + " Add --row N to see why.", "dim"))
     emit(
-        _noting_loners(blocks, chosen) if radius is None else blocks,
+        _noting_unanswered(blocks, chosen) if radius is None else blocks,
         output,
         comparing.inputs,
         rows=pairs_expected,
     )
 
 
-def _noting_loners(blocks: Iterable["pl.DataFrame"], positions: Sequence[int]) -> Iterator["pl.DataFrame"]:
+def _noting_unanswered(
+    blocks: Iterable["pl.DataFrame"], positions: Sequence[int]
+) -> Iterator["pl.DataFrame"]:
     """Pass the blocks on, and announce the queries that they have no line for."""
     import numpy as np
 
@@ -104,13 +106,13 @@ def _noting_loners(blocks: Iterable["pl.DataFrame"], positions: Sequence[int]) -
     for block in blocks:
         is_answered[block["query_row"].to_numpy() - 1] = True
         yield block
-    _announce_loners([position + 1 for position in positions if not is_answered[position]])
+    _announce_unanswered([position + 1 for position in positions if not is_answered[position]])
 
 
-def _announce_loners(loners: Sequence[int]) -> None:
-    if loners:
+def _announce_unanswered(unanswered: Sequence[int]) -> None:
+    if unanswered:
         announce(
-            f"no neighbour for query row{'s' * (len(loners) > 1)} {listing(loners)}: "
+            f"no neighbour for query row{'s' * (len(unanswered) > 1)} {listing(unanswered)}: "
             "too few values can be compared (see --min-overlap)"
         )
 

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nearkin.base.wording import declare, quote, suggestion
-from nearkin.tables.kinds import Asymmetric, Binary, Ignore, Inferred, Kind, Nominal, Ordinal, parse_kind
-from nearkin.tables.schema import Schema, declared_schema
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Declaration, quote, suggestion
 
 if TYPE_CHECKING:
     import polars as pl
 
     from nearkin.files.read import TableFile
+    from nearkin.tables.kind import Kind
+    from nearkin.tables.schema import Schema
 
 _FILES, _COLUMNS, _COMPARISON = "Reading files", "Columns", "Comparison"
 
@@ -120,11 +121,15 @@ class Reading:
         return [*self._paths, *filter(None, [self.schema])]
 
     @cached_property
-    def _saved(self) -> Schema:
+    def _saved(self) -> "Schema":
+        from nearkin.tables.schema import Schema
+
         return Schema.load(self.schema) if self.schema else Schema({})
 
     @cached_property
-    def _given_kinds(self) -> dict[str, Kind]:
+    def _given_kinds(self) -> dict[str, "Kind"]:
+        from nearkin.tables.kind_names import parse_kind
+
         kinds = {}
         for name, text in pairs("--kind", self.kind, "COL=KIND").items():
             try:
@@ -147,30 +152,34 @@ class Reading:
             raise ValueError("only one table can come from standard input")
         self._paths.append(str(path))
         self.files["reference" if like is None else "queries"] = source_name(path)
-        categorical = Nominal | Ordinal | Binary | Asymmetric | Ignore
         kinds = {**self._saved, **self._given_kinds}
-        declared = [name for name, kind in kinds.items() if isinstance(kind, categorical)]
-        layout = self._layout(Path(path), is_second=like is not None)
-        return open_table(path, like=like, text_columns=[*declared, *(self.ignore or ()), *as_text], **layout)
+        declared = [name for name, kind in kinds.items() if kind.is_declared and kind.takes != "quantities"]
+        options = self._file_options(Path(path), is_second=like is not None)
+        return open_table(
+            path, like=like, text_columns=[*declared, *(self.ignore or ()), *as_text], **options
+        )
 
-    def _layout(self, path: Path, *, is_second: bool) -> dict[str, Any]:
+    def _file_options(self, path: Path, *, is_second: bool) -> dict[str, Any]:
         """An option given once holds for both files. Given twice, it has a value for each."""
-        layout: dict[str, Any] = {"day_first": self.day_first}
+        options: dict[str, Any] = {"day_first": self.day_first}
         for name in ("sheet", "skip_rows", "encoding", "separator", "decimal"):
             if values := getattr(self, name):
-                layout[name] = values[-1 if is_second else 0]
+                options[name] = values[-1 if is_second else 0]
         if path.suffix.lower() in (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".npy"):
-            layout["sheet"] = None  # it is meant for the other file
-        if layout.get("separator") in ("tab", r"\t"):
-            layout["separator"] = "\t"
-        return layout
+            options["sheet"] = None  # it is meant for the other file
+        if options.get("separator") in ("tab", r"\t"):
+            options["separator"] = "\t"
+        return options
 
-    def kinds(self, frame: "pl.DataFrame", *, without: Iterable[str] = ()) -> Schema:
+    def kinds(self, frame: "pl.DataFrame", *, without: Iterable[str] = ()) -> "Schema":
         """The `schema=` for this table: --schema, overlaid by --kind, --weight and --ignore.
 
         `without` names columns, such as a target, that will be dropped from the table before it is used.
         """
         from nearkin.files.reference import find_column
+        from nearkin.tables.kind import UNDECLARED
+        from nearkin.tables.kinds.ignore import Ignore
+        from nearkin.tables.schema import Schema, declared_schema
 
         names = frame.columns
         kinds = {find_column(name, names) or name: kind for name, kind in self._saved.items()}
@@ -179,12 +188,13 @@ class Reading:
             kinds[column] = kind.weighted(kinds.get(column, kind).weight or 1)
         for name, text in pairs("--weight", self.weight, "COL=W").items():
             column = require_column("--weight", name, frame)
-            if isinstance(kinds.get(column), Ignore):
-                raise ValueError(
-                    f"--weight {name}: that column is ignored; to compare it, {declare(name, 'nominal')}"
+            if kinds.get(column, UNDECLARED).takes == "nothing":
+                raise Fault(
+                    f"--weight {name}: that column is ignored",
+                    remedy=("to compare it, ", Declaration("nominal", name)),
                 )
             try:
-                kinds[column] = kinds.get(column, Inferred()).weighted(float(text))
+                kinds[column] = kinds.get(column, UNDECLARED).weighted(float(text))
             except ValueError:
                 raise ValueError(f"--weight {name}: {quote(text)} is not a number of 0 or more") from None
         for name in self.ignore or ():

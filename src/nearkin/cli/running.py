@@ -5,16 +5,15 @@ import os
 import sys
 import warnings
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
-from nearkin.base.notices import Notice
-from nearkin.base.wording import on_command_line
-from nearkin.cli.messages import describe, reworded
+from nearkin.base.faults import Notice
 from nearkin.cli.terminal import tell
+from nearkin.cli.wording import CommandLineWording
 
 BAD_INPUT = 2
 
@@ -36,7 +35,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             arguments[name] = group(
                 **{key: arguments.pop(key) for key in inspect.signature(group).parameters}
             )
-        with _reporting(ChainMap(*(arguments[name].files for name in groups))):
+        with _reporting(CommandLineWording(ChainMap(*(arguments[name].files for name in groups)))):
             function(**arguments)
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
@@ -46,15 +45,14 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _reporting(files: Mapping[str, str]) -> Iterator[None]:
+def _reporting(wording: CommandLineWording) -> Iterator[None]:
     told: set[str] = set()
 
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         if str(message) not in told:
             told.add(str(message))
-            tell(reworded(str(message), files), "note" if issubclass(category, Notice) else "warning")
+            tell(wording.describe(message), "note" if issubclass(category, Notice) else "warning")
 
-    token = on_command_line.set(True)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", Notice)
@@ -67,7 +65,5 @@ def _reporting(files: Mapping[str, str]) -> Iterator[None]:
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
         if os.environ.get("NEARKIN_TRACEBACK"):
             raise
-        tell(describe(error, files), "error")
+        tell(wording.describe(error), "error")
         raise SystemExit(BAD_INPUT) from None
-    finally:
-        on_command_line.reset(token)

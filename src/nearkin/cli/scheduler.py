@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.cli.options import Comparing, option
 from nearkin.cli.output import check_output, emit, report_written
 
 if TYPE_CHECKING:
     from nearkin.distributed.graph import Graph
-    from nearkin.distributed.learning import Request
     from nearkin.distributed.tables import Table
+    from nearkin.fitted.fit import Request
 
 SECONDS_TO_CONNECT = 10
 Scheduler = Annotated[
@@ -57,11 +57,11 @@ def nearest_on_cluster(
         pairs = search.queries.size * k if radius is None else None
         parts = listing.listings(search, bands, tables[-1], tables[0])
         if folder:
-            loners = folders.write_neighbors(graph, parts, folder, pairs)
+            unanswered = folders.write_neighbors(graph, parts, folder, pairs)
             report_written(folder)
         else:
-            emit(listing.fetched_in_order(client, graph, parts, loners := []), output, inputs, rows=pairs)
-    return loners
+            emit(listing.fetched_in_order(client, graph, parts, unanswered := []), output, inputs, rows=pairs)
+    return unanswered
 
 
 def matrix_on_cluster(
@@ -100,11 +100,11 @@ def _folder(output: Path | None) -> Path | None:
 
 def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Table"], "Request"]:
     from nearkin.distributed.graph import Graph
-    from nearkin.distributed.learning import Request
     from nearkin.distributed.parquet import is_parquet, parquet_table
     from nearkin.distributed.tables import Table
     from nearkin.files.read import TableFile
     from nearkin.files.reference import find_column
+    from nearkin.fitted.fit import Request
 
     refuse_with_scheduler(jobs=comparing.jobs)
     if not is_parquet(paths[0]):
@@ -121,11 +121,8 @@ def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Tabl
         comparing = replace(comparing, ignore=[name for name in ignored if find_column(name, names)])
     params = comparing.arguments(first.head)
     del params["n_jobs"]
-    return (
-        graph,
-        tables,
-        Request(params.pop("metric"), params.pop("schema"), params.pop("missing", None), params),
-    )
+    metric, schema, missing = params.pop("metric"), params.pop("schema"), params.pop("missing", None)
+    return graph, tables, Request(metric, params, schema, missing)
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """nearkin schema"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from nearkin.base.wording import counted
 from nearkin.cli.options import Reading, Table, option
 from nearkin.cli.output import emit, is_for_screen, report_written
 from nearkin.cli.terminal import console, grid, grid_width, text
-from nearkin.tables.kinds import Kind
-from nearkin.tables.schema import Schema
+
+if TYPE_CHECKING:
+    from nearkin.tables.kind import Kind
+    from nearkin.tables.schema import Schema
 
 
 def schema(
@@ -22,11 +24,12 @@ def schema(
     import polars as pl
 
     from nearkin.base.atomic import check_output
-    from nearkin.tables.encoding import TableEncoder
+    from nearkin.tables.fitted_table import FittedTable
 
     frame = reading.open(table).frame
-    # Encoding finds the cells that do not suit a declared kind.
-    found = TableEncoder.fit_encode([frame], reading.kinds(frame), labels=[table])[0].schema
+    fitted = FittedTable.fit([(table, frame)], reading.kinds(frame))
+    fitted.encode(frame, table)  # finds the cells that do not suit a declared kind
+    found = fitted.schema
     if output is not None and output.suffix.lower() == ".toml":
         check_output(output, inputs=reading.inputs)
         found.save(output)
@@ -51,7 +54,7 @@ def schema(
         emit(pl.DataFrame(rows, headers, orient="row", infer_schema_length=None), output, reading.inputs)
 
 
-def _describe(kind: Kind) -> str:
+def _describe(kind: "Kind") -> str:
     details = [
         key if value is True else f"{key} {f'{value:g}' if key == 'weight' else value}"
         for key, value in kind.settings.items()
@@ -60,7 +63,7 @@ def _describe(kind: Kind) -> str:
     return ", ".join([kind.name, *details])
 
 
-def _show(found: Schema, rows: int) -> None:
+def _show(found: "Schema", rows: int) -> None:
     screen = console()
     body = []
     for name, kind in found.items():

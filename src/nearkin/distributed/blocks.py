@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,9 +11,10 @@ import numpy as np
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
+from nearkin.base.faults import Fault
 from nearkin.base.threads import Work
-from nearkin.fitted.comparer import Comparer
-from nearkin.fitted.plan import Encoding
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import RecordMaker
 from nearkin.inputs.arrays import form_of, is_sparse
 from nearkin.inputs.rows import Rows
 from nearkin.search.reference import Reference
@@ -42,9 +42,9 @@ class Block:
     def numbers(self) -> NDArray[np.int64]:
         return np.arange(self.first, self.first + self.rows.size, dtype=np.int64)
 
-    def reference(self, comparer: Comparer, min_overlap: float) -> Reference:
+    def reference(self, fitted: Fitted, min_overlap: float) -> Reference:
         if self._reference is None:
-            self._reference = Reference(without_notices(comparer), self.rows, min_overlap)
+            self._reference = Reference(fitted, self.rows, min_overlap)
         return self._reference
 
 
@@ -56,9 +56,9 @@ class Place(NamedTuple):
     size: int
 
 
-def read_block(comparer: Comparer, partition: Any, place: Place, id_column: Hashable | None) -> Block:
-    with _numbered_as_in_table(place):
-        rows = comparer.read(partition, place.label, ONE_THREAD)
+def read_block(fitted: Fitted, partition: Any, place: Place, id_column: Hashable | None) -> Block:
+    with _numbered_from(place.first):
+        rows = fitted.read(partition, place.label, ONE_THREAD)
     if rows.size != place.size:
         raise ValueError(
             f"a partition of {place.label} had {place.size:,} rows, and now has {rows.size:,}; "
@@ -66,6 +66,7 @@ def read_block(comparer: Comparer, partition: Any, place: Place, id_column: Hash
         )
     if isinstance(rows.values, np.memmap):  # a block fits in memory, where search can prune
         rows = rows._replace(values=np.asarray(rows.values))
+    rows = rows._replace(is_announced=True)  # the client announces constant rows, once
     return Block(rows, place.first, None if id_column is None else column_values(partition, id_column))
 
 
@@ -76,20 +77,20 @@ def in_form(rows: Rows, form: str) -> Rows:
     return rows._replace(values=rows.values.astype(form), form=form, is_single=form == "float32")
 
 
-def check_block(comparer: Comparer, block: Block, form: str) -> Block:
+def check_block(fitted: Fitted, block: Block, form: str) -> Block:
     """Refuse now the cells that the measure cannot take, while it is plain which table they are in."""
     block = replace(block, rows=in_form(block.rows, form))
-    if comparer.measure and comparer.measure.prepare:
-        flat_rows(comparer, block)
+    if fitted.measure and fitted.measure.prepare:
+        constant_rows(fitted, block)
     return block
 
 
-def flat_rows(comparer: Comparer, block: Block) -> list[int]:
+def constant_rows(fitted: Fitted, block: Block) -> list[int]:
     """The rows for which the measure has no value."""
-    encoding = Encoding(comparer.plan(block.rows, block.rows), block.rows)
-    with _numbered_as_in_table(Place(block.rows.label, block.first, block.rows.size)):
-        encoding.check_all(ONE_THREAD)
-    return [block.first + row for row in encoding.flat_rows]
+    maker = RecordMaker(fitted.plan(block.rows, block.rows), block.rows._replace(is_announced=False))
+    with _numbered_from(block.first):
+        maker.check_all(ONE_THREAD)
+    return [block.first + row for row in maker.constant_rows]
 
 
 def slice_block(block: Block, rows: slice) -> Block:
@@ -113,29 +114,9 @@ def join_blocks(*blocks: Block) -> Block:
 
 
 @contextmanager
-def _numbered_as_in_table(place: Place) -> Iterator[None]:
+def _numbered_from(first: int) -> Iterator[None]:
+    """Turn a fault's row in a block into its row in the whole table."""
     try:
         yield
-    except ValueError as error:
-        cell = re.match(
-            rf'({re.escape(place.label)}(?:, column (?:".*?"|[^"]*?))?, row )(\d+)(?=: )', str(error)
-        )
-        if cell is None:
-            raise
-        raise ValueError(f"{cell[1]}{place.first + int(cell[2])}{cell.string[cell.end() :]}") from None
-
-
-class _WithoutNotices:
-    def __init__(self, comparer: Comparer) -> None:
-        self._comparer = comparer
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._comparer, name)
-
-    def plan(self, *arguments: Any, **options: Any) -> Any:
-        return replace(self._comparer.plan(*arguments, **options), is_flat=None)
-
-
-def without_notices(comparer: Comparer) -> Any:
-    """The client announces constant rows, once, so tasks do not."""
-    return _WithoutNotices(comparer)
+    except Fault as fault:
+        raise fault if fault.row is None else fault.at(row=first + fault.row) from None

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.distributed.graph import Graph
-from nearkin.distributed.learning import Request
 from nearkin.distributed.searching import DistributedSearch, Found
 from nearkin.distributed.tables import Table
 from nearkin.distributed.tiles import lazy_matrix
-from nearkin.pairwise.calls import Metric
+from nearkin.fitted.fit import Metric, Request
 from nearkin.search.index import Neighbors
 
 
@@ -94,7 +93,7 @@ def nearest(
         chunks = [graph.add(getitem, band.found, name) for band in bands]
         return graph.array(chunks, [band.height for band in bands], dtype, int(k))
 
-    return Neighbors(array("distance", search.terms.dtype), array("row", np.int64))
+    return Neighbors(array("distance", search.orders.dtype), array("row", np.int64))
 
 
 def within(
@@ -129,7 +128,7 @@ def within(
     search = DistributedSearch(
         graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap
     )
-    pair = np.dtype([("query", np.int64), ("row", np.int64), ("distance", search.terms.dtype)])
+    pair = np.dtype([("query", np.int64), ("row", np.int64), ("distance", search.orders.dtype)])
     chunks = [graph.add(_as_records, band.found, pair) for band in search.within(radius)]
     return dd.from_dask_array(graph.array(chunks, [math.nan] * len(chunks), pair))
 
@@ -142,7 +141,7 @@ def _tables(graph: Graph, X: Any, Y: Any) -> tuple[Table, Table | None]:
 def _request(metric: Metric | None, schema: Any, missing: str | None, params: dict[str, Any]) -> Request:
     if "n_jobs" in params:
         raise TypeError("n_jobs does not apply on Dask: each of a worker's threads runs one task")
-    return Request(metric, schema, missing, params)
+    return Request(metric, params, schema, missing)
 
 
 def _as_records(found: Found, pair: np.dtype[Any]) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from nearkin.base.arrays import Floats
-from nearkin.base.atomic import PathLike, atomic_path, check_output
+from nearkin.base.atomic import PathLike, atomic_path, check_output, check_room
 from nearkin.distributed.graph import Graph, Pending
 from nearkin.distributed.listing import Listing
 from nearkin.files.write import write_matrix
@@ -50,8 +50,8 @@ def write_neighbors(graph: Graph, listings: list[Pending], path: PathLike, pairs
     with _atomic_folder(path, pairs and LEAST_PAIR_BYTES * pairs) as folder:
         names = (f"neighbors-{number}.parquet" for number in _padded(range(len(listings))))
         parts = zip(listings, names, strict=True)
-        loners = graph.compute([graph.add(_write_listing, part, folder / name) for part, name in parts])
-    return list(chain.from_iterable(loners))
+        unanswered = graph.compute([graph.add(_write_listing, part, folder / name) for part, name in parts])
+    return list(chain.from_iterable(unanswered))
 
 
 def write_tiles(matrix: Any, path: PathLike) -> None:
@@ -75,7 +75,7 @@ def _write_listing(listing: Listing, path: Path) -> list[int]:
     _require_shared(path.parent)
     with atomic_path(path) as temporary:
         pq.write_table(listing.frame.to_arrow(), temporary)
-    return listing.loners
+    return listing.unanswered
 
 
 def _write_tile(tile: Floats, path: Path) -> None:
@@ -95,10 +95,7 @@ def _atomic_folder(path: PathLike, size: int | None) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     stem = f".{target.name[:40]}.{os.urandom(4).hex()}"
     partial, earlier = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.earlier")
-    try:
-        check_output(partial, size=size)
-    except ValueError as error:
-        raise ValueError(str(error).replace(str(partial), str(path))) from None
+    check_room(path, size)
     partial.mkdir()
     try:
         yield partial

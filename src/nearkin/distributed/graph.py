@@ -18,7 +18,6 @@ from numpy.typing import DTypeLike
 
 from nearkin.base.memory import available_memory
 from nearkin.base.threads import thread_count
-from nearkin.base.wording import on_command_line
 
 Pending: TypeAlias = Any  # a reference to a task's result
 FAN_IN = 8  # a power of two, so that moments merge in the order that they do on one machine
@@ -35,7 +34,7 @@ class Graph:
     def add(self, function: Callable[..., Any], *arguments: Any, name: str = "") -> Pending:
         """A call, of which the pending arguments are computed first."""
         key = self._key(name or function.__name__)
-        self.tasks[key] = Task(key, _call, on_command_line.get(), function, *arguments)
+        self.tasks[key] = Task(key, function, *arguments)
         return TaskRef(key)
 
     def share(self, value: Any) -> Pending:
@@ -69,15 +68,6 @@ class Graph:
         tasks = self.tasks | {key: Alias(key, band.key) for key, band in zip(keys, bands, strict=True)}
         chunks = (tuple(heights), *((size,) for size in width))
         return da.Array(tasks, name, chunks, meta=np.empty((0, *corner), dtype))
-
-
-def _call(is_on_command_line: bool, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Words a worker's messages as the client's would be."""
-    token = on_command_line.set(is_on_command_line)
-    try:
-        return function(*arguments)
-    finally:
-        on_command_line.reset(token)
 
 
 def _gather(*results: Any) -> tuple[Any, ...]:

@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from nearkin.base.arrays import Integers
 from nearkin.base.memory import require_memory
+from nearkin.base.wording import Phrase
 from nearkin.distributed.blocks import ONE_THREAD, Block
+from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity, sized_name
-from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import heights
 from nearkin.distributed.tables import Table
-from nearkin.engine.blocks import paired_values
-from nearkin.engine.goals import TOO_MANY_MATCHES
-from nearkin.fitted.choose import default_metric
-from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.fit import Request
+from nearkin.fitted.fitted import Fitted
 from nearkin.pairwise.matrices import natural_dtype
 from nearkin.search.index import checked_overlap
 from nearkin.search.reference import Queries, Reference
@@ -33,7 +32,7 @@ MOST_PAIRS = 2**37  # minutes of work, which is what a dead worker's task should
 QUERIES_WORTH_A_TREE, MOST_GROWTH, BLOCKS_IN_MEMORY = 2**14, 8, 16
 
 
-class Terms(NamedTuple):
+class Orders(NamedTuple):
     """What every task of a search is told."""
 
     min_overlap: float
@@ -56,26 +55,24 @@ class DistributedSearch:
         is_listing: bool = False,
     ) -> None:
         min_overlap, searched = checked_overlap(min_overlap), reference or queries
-        if request.metric is None:
-            request = request._replace(metric=default_metric(searched.head, request.schema))
         self.graph = graph
         self.reference, self.queries = read_sides(graph, [searched], [queries], request, with_ids=is_listing)
         dtype = natural_dtype(self.queries.sample, self.reference.sample)
-        self.terms = Terms(min_overlap, reference is None, dtype, is_listing)
+        self.orders = Orders(min_overlap, reference is None, dtype, is_listing)
 
     def nearest(self, k: int) -> list[Band]:
         as_large = self.reference.sample._replace(values=np.empty((self.reference.size, 0)))
-        self._stand_in(as_large).check_k(k, Queries(as_large, np.array([0 if self.terms.is_own else -1])))
+        self._stand_in(as_large).check_k(k, Queries(as_large, np.array([0 if self.orders.is_own else -1])))
         return self._bands(_search_best, _merge_best, int(k), most_queries=block_bytes() // (32 * int(k)))
 
     def within(self, radius: float) -> list[Band]:
         nobody = Queries(self.reference.sample, np.empty(0, np.int64))
-        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.terms.dtype))
+        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.orders.dtype))
         return self._bands(_search_within, _merge_within, radius, most_queries=self.queries.size)
 
     def _stand_in(self, rows: Any) -> Reference:
         """Checks arguments before there are any tasks."""
-        return Reference(self.reference.comparer, rows, self.terms.min_overlap)
+        return Reference(self.reference.fitted, rows, self.orders.min_overlap)
 
     def _bands(self, search: Any, merge: Any, goal: float, *, most_queries: int) -> list[Band]:
         down, across = self._cuts(most_queries)
@@ -85,7 +82,7 @@ class DistributedSearch:
         for span in down:
             asked = self.queries.block(span)
             parts = [
-                graph.add(search, shared, asked, block, goal, self.terms, name=name) for block in searched
+                graph.add(search, shared, asked, block, goal, self.orders, name=name) for block in searched
             ]
             bands.append(Band(span.stop - span.start, asked, graph.reduce(merge, parts, goal)))
         return bands
@@ -94,7 +91,7 @@ class DistributedSearch:
         """Pruning gains with the size of a reference block, so the queries are divided first."""
         queries, reference, (slots, memory) = self.queries, self.reference, capacity()
         tasks = max(1, min(TASKS_PER_SLOT * slots, queries.size * reference.size // LEAST_PAIRS))
-        growth, plan = 1, reference.comparer.plan(queries.sample, reference.sample, self.terms.min_overlap)
+        growth, plan = 1, reference.fitted.plan(queries.sample, reference.sample, self.orders.min_overlap)
         if plan.boxes and queries.size >= QUERIES_WORTH_A_TREE:
             growth = max(1, min(MOST_GROWTH, memory // (BLOCKS_IN_MEMORY * block_bytes())))
         across = reference.cut(width := growth * reference.most_rows)
@@ -114,25 +111,25 @@ class Band(NamedTuple):
     found: Pending
 
 
-def _opened(comparer: Comparer, asked: Block, searched: Block, terms: Terms) -> tuple[Reference, Queries]:
+def _opened(fitted: Fitted, asked: Block, searched: Block, orders: Orders) -> tuple[Reference, Queries]:
     own = asked.numbers - searched.first
-    excluded = np.where(terms.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
-    return searched.reference(comparer, terms.min_overlap), Queries(asked.rows, excluded)
+    excluded = np.where(orders.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
+    return searched.reference(fitted, orders.min_overlap), Queries(asked.rows, excluded)
 
 
-def _search_best(comparer: Comparer, asked: Block, searched: Block, k: int, terms: Terms) -> Found:
-    reference, queries = _opened(comparer, asked, searched, terms)
+def _search_best(fitted: Fitted, asked: Block, searched: Block, k: int, orders: Orders) -> Found:
+    reference, queries = _opened(fitted, asked, searched, orders)
     shape = asked.rows.size, min(k, searched.rows.size)
     order, rows = np.empty(shape), np.empty(shape, np.int64)
     for span, *best in reference.best_blocks(queries, shape[1], ONE_THREAD, as_ranked=True):
         order[span], rows[span] = best
     is_taken = rows >= 0
     found = {"order": np.where(is_taken, order, np.nan), "row": np.where(is_taken, rows + searched.first, -1)}
-    plan = comparer.plan(asked.rows, searched.rows, terms.min_overlap)
+    plan = fitted.plan(asked.rows, searched.rows, orders.min_overlap)
     if plan.ranking:  # the order is by a value that does not saturate
-        order[is_taken] = _paired(reference, asked, "rule", np.nonzero(is_taken)[0], rows[is_taken])
-    found["distance"] = order.astype(terms.dtype, copy=False)
-    if terms.is_listing:
+        order[is_taken] = reference.paired(asked.rows, np.nonzero(is_taken)[0], rows[is_taken], ONE_THREAD)
+    found["distance"] = order.astype(orders.dtype, copy=False)
+    if orders.is_listing:
         for name, values in _details(
             reference, asked, searched, np.nonzero(is_taken)[0], rows[is_taken]
         ).items():
@@ -148,38 +145,32 @@ def _merge_best(k: int, *parts: Found) -> Found:
     return {name: np.take_along_axis(values, best, axis=1) for name, values in joined.items()}
 
 
-def _search_within(comparer: Comparer, asked: Block, searched: Block, radius: float, terms: Terms) -> Found:
-    reference, queries = _opened(comparer, asked, searched, terms)
-    pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, terms.dtype))]
+def _search_within(fitted: Fitted, asked: Block, searched: Block, radius: float, orders: Orders) -> Found:
+    reference, queries = _opened(fitted, asked, searched, orders)
+    pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, orders.dtype))]
     if searched.rows.size:
-        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, terms.dtype, is_kept=True):
+        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, orders.dtype, is_kept=True):
             pieces.append(
                 (np.arange(span.start, span.stop).repeat(np.diff(near.indptr)), near.indices, near.data)
             )
-    askers, rows, distances = map(np.concatenate, zip(*pieces, strict=True))
-    found = {"query": askers + asked.first, "row": rows + searched.first, "distance": distances}
-    return found | _details(reference, asked, searched, askers, rows) if terms.is_listing else found
+    query_rows, rows, distances = map(np.concatenate, zip(*pieces, strict=True))
+    found = {"query": query_rows + asked.first, "row": rows + searched.first, "distance": distances}
+    return found | _details(reference, asked, searched, query_rows, rows) if orders.is_listing else found
 
 
 def _merge_within(radius: float, *parts: Found) -> Found:
     pairs = sum(len(part["row"]) for part in parts)
     require_memory(
-        8 * (len(parts[0]) + 2) * pairs, f"a radius that matches over {pairs:,} pairs", TOO_MANY_MATCHES
+        8 * (len(parts[0]) + 2) * pairs, f"a radius that matches over {pairs:,} pairs", Phrase.FEWER_MATCHES
     )
     by_query = np.argsort(np.concatenate([part["query"] for part in parts]), kind="stable")
     return {name: np.concatenate([part[name] for part in parts])[by_query] for name in parts[0]}
 
 
-def _details(reference: Reference, asked: Block, searched: Block, askers: Integers, rows: Integers) -> Found:
-    counts = np.full(len(rows), len(searched.rows.names), np.int64)
-    if reference.comparer.plan(asked.rows, searched.rows, reference.min_overlap).counting:
-        counts[:] = _paired(reference, asked, "counting", askers, rows)
+def _details(
+    reference: Reference, asked: Block, searched: Block, query_rows: Integers, rows: Integers
+) -> Found:
+    counts = reference.columns_compared(asked.rows, query_rows, rows, ONE_THREAD)
     return {"columns_compared": counts} | (
         {} if searched.ids is None else {"neighbor_id": searched.ids[rows]}
     )
-
-
-def _paired(reference: Reference, asked: Block, formula: str, askers: Integers, rows: Integers) -> Any:
-    """One of the plan's formulas, for these pairs."""
-    plan, records, searcher = reference.records(asked.rows, ONE_THREAD, reference.min_overlap)
-    return paired_values(getattr(plan, formula), records, searcher.reference, ONE_THREAD, askers, rows)

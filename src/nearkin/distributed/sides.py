@@ -1,4 +1,4 @@
-"""One side of a comparison: a table, read by a comparer, and cut into blocks of any height."""
+"""One side of a comparison: a table, read by a fitted, and cut into blocks of any height."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from nearkin.distributed import blocks
 from nearkin.distributed.blocks import Block, Place
 from nearkin.distributed.graph import Graph, Pending, block_bytes
 from nearkin.distributed.tables import Table
-from nearkin.fitted.comparer import Comparer
-from nearkin.fitted.plan import Encoding
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import RecordMaker
 from nearkin.inputs.arrays import as_floats
 
 # The rows of a sparse table are taken to store at most this many values.
@@ -29,14 +29,14 @@ class Side(covariance.Partitioned):
         self,
         graph: Graph,
         table: Table,
-        comparer: Comparer,
+        fitted: Fitted,
         shared: Pending,
         id_column: Hashable | None = None,
     ) -> None:
-        """`shared` is the comparer as tasks get it."""
+        """`shared` is the fitted as tasks get it."""
         assert table.sizes is not None
-        self.graph, self.comparer, self.shared, self.size = graph, comparer, shared, table.size
-        self.sample = comparer.read(table.head, table.label, blocks.ONE_THREAD).take(slice(0))
+        self.graph, self.fitted, self.shared, self.size = graph, fitted, shared, table.size
+        self.sample = fitted.read(table.head, table.label, blocks.ONE_THREAD).take(slice(0))
         self.shape, self.has_ids = (self.size, self.sample.values.shape[1]), id_column is not None
         filled = [(part, size) for part, size in zip(table.partitions, table.sizes, strict=True) if size]
         self.edges = [0, *accumulate(size for _, size in filled)]
@@ -45,20 +45,20 @@ class Side(covariance.Partitioned):
             for (part, size), first in zip(filled, self.edges, strict=False)
         ]
 
-    def check(self) -> Encoding:
+    def check(self) -> RecordMaker:
         """Settle what takes every partition to know. The result lists the rows that have no value."""
-        graph, comparer = self.graph, self.comparer
-        if self.sample.form == "bits" and comparer.schema is not None:
+        graph, fitted = self.graph, self.fitted
+        if self.sample.form == "bits" and fitted.schema is not None:
             forms = set(graph.compute([graph.add(_form, part) for part in self.parts]))
             self.sample = blocks.in_form(self.sample, max(forms, default="bits"))  # bits < float32 < float64
         self.parts = [
             graph.add(blocks.check_block, self.shared, part, self.sample.form) for part in self.parts
         ]
-        encoding = Encoding(comparer.plan(self.sample, self.sample), self.sample)
-        if encoding.plan.is_flat:
-            found = graph.compute([graph.add(blocks.flat_rows, self.shared, part) for part in self.parts])
-            encoding.flat_rows.update(*found)
-        return encoding
+        maker = RecordMaker(fitted.plan(self.sample, self.sample), self.sample)
+        if maker.plan.is_constant:
+            found = graph.compute([graph.add(blocks.constant_rows, self.shared, part) for part in self.parts])
+            maker.constant_rows.update(*found)
+        return maker
 
     @property
     def most_rows(self) -> int:

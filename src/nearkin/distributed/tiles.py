@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.base.arrays import Floats
-from nearkin.distributed.blocks import ONE_THREAD, Block, without_notices
+from nearkin.distributed.blocks import ONE_THREAD, Block
+from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, block_bytes, capacity, sized_name
-from nearkin.distributed.learning import Request, read_sides
 from nearkin.distributed.sides import Side, heights
 from nearkin.distributed.tables import Table
-from nearkin.fitted.comparer import Comparer
+from nearkin.fitted.fit import Request
+from nearkin.fitted.fitted import Fitted
 from nearkin.pairwise.matrices import matrix, result_dtype
 
 TILES_PER_SLOT = 4
@@ -47,5 +48,5 @@ def _bands(side: Side, height: int) -> Any:
     return side.graph.array([side.block(span) for span in cuts], heights(cuts), object)
 
 
-def _tile(comparer: Comparer, x: Block, y: Block, result_dtype: DTypeLike) -> Floats:
-    return matrix(without_notices(comparer), x.rows, y.rows, result_dtype, None, ONE_THREAD)
+def _tile(fitted: Fitted, x: Block, y: Block, result_dtype: DTypeLike) -> Floats:
+    return matrix(fitted, x.rows, y.rows, result_dtype, None, ONE_THREAD)

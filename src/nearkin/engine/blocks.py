@@ -93,22 +93,22 @@ def scan(rule: Rule, x: Any, y: Any, keep: Keep, *kept: Any) -> None:
     elif isinstance(y, SparseRecords):
         _scan_sparse(rule, x, y, keep, kept)
     else:
-        structure, layout, numbers, _ = rule.program
+        structure, offsets, numbers, _ = rule.program
         tile = dense.tile_for(structure, len(x), len(y))
         # A few queries use each panel just once, so it should stay in the first-level cache.
         panel_bytes, room = y.itemsize * max(1, y.shape[1]) * tile.lanes, PANEL_BYTES >> 4 * (len(x) <= 6)
         panels = max(1, min(room // panel_bytes, -(-len(y) // tile.lanes)))
         space = np.empty((panels * panel_bytes) // y.itemsize + 16, y.dtype)
-        kernel(dense.scanning, structure, tile, keep)(x, y, space, layout, numbers, *kept)
+        kernel(dense.scanning, structure, tile, keep)(x, y, space, offsets, numbers, *kept)
 
 
 def _scan_sparse(formula: Formula, x: SparseRecords, y: SparseRecords, keep: Keep, kept: Any) -> None:
-    structure, layout, numbers, _ = formula.program
+    structure, offsets, numbers, _ = formula.program
     inverted, y_summary = y.as_reference(formula, spare=sparse.LANES)
     summaries = x.summary(formula, as_query=True), y_summary
     shared = np.zeros((structure.widest_tally, len(y) + sparse.LANES))
     lists = *x.lists, *y.lists, *inverted, y.list_numbers(x.lists[1])
-    kernel(sparse.scanning, structure, keep)(*lists, *summaries, shared, layout, numbers, *kept)
+    kernel(sparse.scanning, structure, keep)(*lists, *summaries, shared, offsets, numbers, *kept)
 
 
 def paired_values(
@@ -139,15 +139,15 @@ def _pair(rule: Rule, x: Any, x_picks: Integers, y: Any, y_picks: Integers, out:
     if isinstance(rule, BlockRule):
         out[:] = [rule.function(x[k : k + 1], y[k : k + 1])[0, 0] for k in range(len(out))]
         return
-    structure, layout, numbers, _ = rule.program
+    structure, offsets, numbers, _ = rule.program
     if isinstance(y, SparseRecords):
         picks = [picks if len(picks) else np.arange(len(out)) for picks in (x_picks, y_picks)]
         notes = map(functools.partial(np.array, order="C"), (x.notes.T, y.notes.T))
-        kernel(sparse.pairing, structure)(*x.lists, *y.lists, *notes, *picks, layout, numbers, out)
+        kernel(sparse.pairing, structure)(*x.lists, *y.lists, *notes, *picks, offsets, numbers, out)
         return
     lanes = 2 * current().vector_bytes // y.itemsize
     if len(out) <= 2:
         x, y = (side[picks] if len(picks) else side for side, picks in ((x, x_picks), (y, y_picks)))
         lanes = 1
     space = np.empty(2 * lanes * y.shape[1] + 16 if lanes > 1 else 16, y.dtype)
-    kernel(dense.pairing, structure, lanes)(x, x_picks, y, y_picks, space, layout, numbers, out)
+    kernel(dense.pairing, structure, lanes)(x, x_picks, y, y_picks, space, offsets, numbers, out)

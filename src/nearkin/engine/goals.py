@@ -11,13 +11,13 @@ import numpy as np
 from nearkin.base.arrays import Floats, Integers, Selection, spans
 from nearkin.base.memory import require_memory
 from nearkin.base.threads import Work
+from nearkin.base.wording import Phrase
 from nearkin.engine.llvm.collectors import Keep, offering, sorting_heaps
 from nearkin.engine.llvm.kernel import kernel
 
 NEIGHBORS = Keep()
 NO_ROW = np.iinfo(np.int64).max
 NOT_LISTING = np.empty((0, 3), np.int64)
-TOO_MANY_MATCHES = "use a smaller radius, fewer queries at a time (Index.within_blocks), or the k nearest"
 
 # Runs kernels for some queries, given their collector's arrays: (distances, rows, excluded, found).
 Filler = Callable[..., None]
@@ -97,7 +97,7 @@ class Within:
                 break
             room = count
             matches = count + self.count
-            require_memory(48 * count, f"a radius that matches over {matches:,} pairs", TOO_MANY_MATCHES)
+            require_memory(48 * count, f"a radius that matches over {matches:,} pairs", Phrase.FEWER_MATCHES)
         piece = found[1 : count + 1].T.copy()
         piece[0] = numbers[piece[0]]
         self.pieces.append(piece)
@@ -112,7 +112,7 @@ class Within:
     def as_matrix(self, references: int, dtype: str) -> Any:
         from scipy.sparse import csr_array
 
-        require_memory(40 * self.count, f"a radius that matches {self.count:,} pairs", TOO_MANY_MATCHES)
+        require_memory(40 * self.count, f"a radius that matches {self.count:,} pairs", Phrase.FEWER_MATCHES)
         queries, rows, bits = np.concatenate([np.empty((3, 0), np.int64), *self.pieces], axis=1)
         self.pieces.clear()
         distances = bits.view(np.float64).astype(dtype, copy=False)

@@ -6,7 +6,6 @@ from pathlib import Path
 import polars as pl
 
 from nearkin.files.cells import Cells
-from nearkin.files.gaps import nan_as_gap
 from nearkin.files.limits import check_width
 from nearkin.files.parquet_types import (
     level_order,
@@ -15,6 +14,7 @@ from nearkin.files.parquet_types import (
     restored,
     row_number_columns,
 )
+from nearkin.files.typed_column import nan_as_gap
 
 
 def read_parquet(source: str, content: Path | bytes) -> Cells:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from nearkin.base import wording
-
-# A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
-SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+from nearkin.tables.text.gaps import SPACE
+from nearkin.tables.text.parser import SAMPLE_CELLS
 
 
 class StoredNumber(str):
@@ -38,17 +38,12 @@ class Cells:
         """The cells of one column."""
         return unnamed(self.frame[name])
 
-    def locate(self, row: int, column: str | None = None) -> str:
-        """Name a row, given from 0, as the command line numbers it, and its line if the two have drifted."""
+    def place(self, row: int, column: str | None = None) -> dict[str, Any]:
+        """Where a row or cell is, for a fault or a notice."""
         if self.is_one_value:
-            return self.source
+            return {"table": self.source}
         line = row + 2 if self.lines is None else self.lines[row]
-        return (
-            self.source
-            + ("" if column is None else f", column {quote(column)}")
-            + f", row {row + 1}"
-            + ("" if line == row + 2 else f" (line {line})")
-        )
+        return {"table": self.source, "column": column, "row": row, "line": line}
 
 
 def unnamed(column: pl.Series) -> pl.Series:
@@ -66,7 +61,7 @@ def trim(cells: pl.Series) -> pl.Series:
     if len(cells) < 100 and all(cell.isascii() and cell == cell.strip(SPACE) for cell in cells.to_list()):
         return cells  # spares a wide table three calls to Polars per column
     cells = cells.str.strip_chars(SPACE)
-    if is_ascii(cells):
+    if cells.str.len_bytes().sum() == cells.str.len_chars().sum():
         return cells
     cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     is_wide = cells.str.contains(
@@ -75,16 +70,11 @@ def trim(cells: pl.Series) -> pl.Series:
     return cells.str.normalize("NFKC").zip_with(is_wide, cells) if is_wide.any() else cells
 
 
-def is_ascii(cells: pl.Series) -> bool:
-    """Whether every character is one byte."""
-    return cells.str.len_bytes().sum() == cells.str.len_chars().sum()
-
-
-def spread_sample(cells: pl.Series, size: int = 200) -> pl.Series:
+def spread_sample(cells: pl.Series) -> pl.Series:
     """Filled cells from all over a column."""
-    if len(cells) > size:
+    if len(cells) > SAMPLE_CELLS:
         is_sparse = cells.null_count() > len(cells) / 2
         cells = cells.drop_nulls() if is_sparse else cells
         # The first rows too, in case a pattern that repeats hides from even steps.
-        cells = cells.head(20).append(cells.gather_every(len(cells) // size + 1, 20))
+        cells = cells.head(20).append(cells.gather_every(len(cells) // SAMPLE_CELLS + 1, 20))
     return cells.drop_nulls() if cells.has_nulls() else cells

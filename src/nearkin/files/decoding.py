@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, TextIO
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import option
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Argument
 from nearkin.files.cells import quote
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SAMPLE_BYTES = 1 << 18
+_REMEDY = ("save it as UTF-8, or name its encoding, as in ", Argument("encoding", "cp1252"))
 
 
 @contextmanager
@@ -24,8 +25,8 @@ def open_text(source: str, stream: BinaryIO, encoding: str | None) -> Iterator[T
         encoding = codecs.lookup(encoding).name
         text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
     except LookupError:
-        raise ValueError(
-            f"{option('encoding', encoding)} is not known; try utf-8, utf-16, cp1252 or gb18030"
+        raise Fault(
+            Argument("encoding", encoding), " is not known", remedy="try utf-8, utf-16, cp1252 or gb18030"
         ) from None
     try:
         yield text
@@ -33,13 +34,9 @@ def open_text(source: str, stream: BinaryIO, encoding: str | None) -> Iterator[T
         bad = error.object[error.start : error.end + 16] if isinstance(error, UnicodeDecodeError) else b""
         stream.seek(0)
         line = stream.read().partition(bad or b"\n")[0].count(b"\n") + 1
-        raise ValueError(f"{source}, line {line}: this is not {encoding} text; {_remedy()}") from None
+        raise Fault(f"this is not {encoding} text", remedy=_REMEDY, table=source, line=line) from None
     finally:
         text.close()
-
-
-def _remedy() -> str:
-    return f"save it as UTF-8, or name its encoding, as in {option('encoding', 'cp1252')}"
 
 
 def _guess_encoding(source: str, sample: bytes) -> str:
@@ -51,13 +48,13 @@ def _guess_encoding(source: str, sample: bytes) -> str:
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
     names = [name for match in matches for name in match.could_be_from_charset]
     if not names:
-        raise ValueError(f"{source} is not a text table in a known encoding; {_remedy()}")
+        raise Fault(f"{source} is not a text table in a known encoding", remedy=_REMEDY)
     if "utf_8" in names or names[0] == "utf_16":
         return "utf_8" if "utf_8" in names else "utf_16"
     example = re.search(r"\w{0,10}[^\0-\x7f]\w{0,10}", str(matches[0]))
     announce(
-        f"{source} is not Unicode, and is read as {names[0]}; "
-        f"if {quote(example[0]) if example else 'its text'} looks wrong, {_remedy()}"
+        f"{source} is not Unicode, and is read as {names[0]}",
+        remedy=(f"if {(quote(example[0]) if example else 'its text')} looks wrong, ", _REMEDY),
     )
     return names[0]
 

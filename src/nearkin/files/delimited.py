@@ -10,11 +10,13 @@ from typing import BinaryIO, TextIO
 
 import polars as pl
 
-from nearkin.base.wording import counted, option
-from nearkin.files.cells import SPACE, Cells, quote
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, Words, counted
+from nearkin.files.cells import Cells, quote
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_CELL_CHARACTERS
+from nearkin.tables.text.gaps import SPACE
 
 SEPARATORS = ",;\t|"
 BLOCK_CHARACTERS = 4_000_000
@@ -36,9 +38,12 @@ def read_delimited(
             separator, skipped, opening = separator or declared[1], skipped + 1, []
         opening += text.readlines(_SAMPLE_CHARACTERS * 4) + list(islice(text, 5))
         if opening and "\0" in opening[0].strip(SPACE)[:2000].replace("\0" + (separator or ","), ""):
-            raise ValueError(
-                f"{source} is not a text table; save it as CSV, xlsx or Parquet. If it is UTF-16 without a "
-                f"byte-order mark, pass {option('encoding', 'utf-16-le')}"
+            raise Fault(
+                f"{source} is not a text table",
+                remedy=(
+                    "save it as CSV, xlsx or Parquet. If it is UTF-16 without a byte-order mark, pass ",
+                    Argument("encoding", "utf-16-le"),
+                ),
             )
         separator = separator or _find_separator(source, opening)
         splitter = _Splitter(source, text, separator, skipped)
@@ -151,16 +156,19 @@ class _Splitter:
 
     def fit(self, line: int, cells: Sequence[str]) -> list[str]:
         if (len(cells) < self.named and not is_blank(cells)) or not is_blank(cells[self.width :]):
-            remedy = (
+            remedy: Words = (
                 "add the missing separators, or delete the line if it is a note"
                 if len(cells) < self.named
                 else "put quotes around any cell that holds the separator"
             )
             if line == self.first_row_line:
-                remedy += f", or if this is the header, pass {option('skip_rows', line - 1)}"
-            raise ValueError(
-                f"{self.source}, line {line}: this row has {counted(len(cells), 'cell')} and "
-                f"the header has {self.named} ({quote(self.separator.join(cells))}); {remedy}"
+                remedy = (remedy, ", or if this is the header, pass ", Argument("skip_rows", line - 1))
+            raise Fault(
+                f"this row has {counted(len(cells), 'cell')} and the header has {self.named} ("
+                f"{quote(self.separator.join(cells))})",
+                remedy=remedy,
+                table=self.source,
+                line=line,
             )
         return [*cells, *[""] * self.width][: self.width]
 
@@ -175,11 +183,13 @@ class _Splitter:
         self.line = int(starts[-1]) - 1
         return pl.DataFrame([*columns[: self.width], pl.Series("line", starts[:-1], pl.Int64)])
 
-    def unreadable(self, line: int, error: csv.Error) -> ValueError:
+    def unreadable(self, line: int, error: csv.Error) -> Fault:
+        # The csv module has one class of error, so only its text tells these apart.
         if "limit" in str(error):
-            problem = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
+            problem, remedy = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters", "shorten it"
         elif "end of data" in str(error):
-            problem = "a quote is opened and never closed; close it or remove it"
+            problem, remedy = "a quote is opened and never closed", "close it or remove it"
         else:
-            problem = 'text follows a closing quote; quote the whole cell, and write any " inside it as ""'
-        return ValueError(f"{self.source}, line {line}: {problem}")
+            problem = "text follows a closing quote"
+            remedy = 'quote the whole cell, and write any " inside it as ""'
+        return Fault(problem, remedy=remedy, table=self.source, line=line)

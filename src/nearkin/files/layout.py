@@ -9,10 +9,11 @@ from itertools import islice, pairwise
 
 import polars as pl
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import option
-from nearkin.files.cells import SPACE, Cells, quote
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Argument, Words
+from nearkin.files.cells import Cells, quote
 from nearkin.files.limits import check_width
+from nearkin.tables.text.gaps import SPACE
 
 HEAD_ROWS = 100
 Row = tuple[int, Sequence[str]]  # a line number, and that line's cells
@@ -27,7 +28,7 @@ class Header:
     names: list[str]
     line: int
     data_line: int  # the first line that may hold a row
-    notice: str | None = None
+    notices: Sequence[Words] = ()
 
 
 def is_blank(row: Sequence[str]) -> bool:
@@ -44,28 +45,30 @@ def find_header(source: str, opening: list[Row], skip_rows: int | None) -> Heade
     """Pick the header from a file's opening rows. With `skip_rows`, it is the first that is not blank."""
     head = list(islice((row for row in opening if not is_blank(row[1])), HEAD_ROWS))
     if not head:
-        after = (
-            f" with {option('skip_rows', skip_rows)}; skip fewer" if skip_rows else "; export the table again"
-        )
-        raise ValueError(f"{source} is empty{after}")
+        if skip_rows:
+            raise Fault(f"{source} is empty with ", Argument("skip_rows", skip_rows), remedy="skip fewer")
+        raise Fault(f"{source} is empty", remedy="export the table again")
     check_width(source, max(len(cells) for _, cells in head))
     rows = [[cell.strip(SPACE) for cell in cells] for _, cells in head]
     start = 0 if skip_rows is not None else _count_titles(rows)
     line = head[start][0]
-    notices = []
+    notices: list[Words] = []
     if start:
         title = next(filter(None, rows[0]))
         notices.append(f"the table starts at line {line}, so what is above it is left out ({quote(title)})")
     names = [clean_name(name) for name in rows[start]]
     if is_data := skip_rows is None and _is_data(names, rows[start + 1 :]):
         notices.append(
-            f"line {line} holds values, not names, so it is row 1 and the columns are column1, column2, ...; "
-            f"if it is the header, pass {option('skip_rows', line - 1)}"
+            (
+                f"line {line} holds values, not names, so it is row 1 and the columns are column1, column2, "
+                "...; if it is the header, pass ",
+                Argument("skip_rows", line - 1),
+            )
         )
         names = [
             f"column{j + 1}" if any(any(row[j : j + 1]) for row in rows) else "" for j in range(len(names))
         ]
-    return Header(names, line, line + (not is_data), f"{source}: {'; '.join(notices)}" if notices else None)
+    return Header(names, line, line + (not is_data), notices)
 
 
 def _count_titles(rows: list[list[str]]) -> int:
@@ -152,8 +155,8 @@ def assemble(
     source: str, header: Header, columns: list[pl.Series], lines: pl.Series, separator: str | None = None
 ) -> Cells:
     """Name the columns, and leave out blank rows, nameless blank columns and row numbers."""
-    if header.notice:
-        announce(header.notice)
+    for notice in header.notices:
+        announce(notice, table=source)
     names = header.names + [""] * (len(columns) - len(header.names))
     _check_distinct(source, header.line, names)
     columns, lines = _drop_blank_rows(source, columns, lines)
@@ -171,7 +174,10 @@ def assemble(
             while name in names:
                 name += "_"
             announce(
-                f'{source}, line {header.line}: column {j + 1} has no name; it is kept as data, in "{name}"'
+                f"column {j + 1} has no name",
+                remedy=f'it is kept as data, in "{name}"',
+                table=source,
+                line=header.line,
             )
         kept[name] = column
     return Cells(source, pl.DataFrame(kept), lines, separator)
@@ -181,9 +187,15 @@ def _check_distinct(source: str, line: int, names: list[str]) -> None:
     seen: dict[str, int] = {}
     for position, name in enumerate(names, 1):
         if name and seen.setdefault(name, position) != position:
-            raise ValueError(
-                f"{source}, line {line}: columns {seen[name]} and {position} are both named {quote(name)}; "
-                f"rename one, or pass {option('skip_rows', line)} if the header is on the next line"
+            raise Fault(
+                f"columns {seen[name]} and {position} are both named {quote(name)}",
+                remedy=(
+                    "rename one, or pass ",
+                    Argument("skip_rows", line),
+                    " if the header is on the next line",
+                ),
+                table=source,
+                line=line,
             )
 
 

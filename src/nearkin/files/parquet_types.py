@@ -7,10 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.base.notices import announce
+from nearkin.base.faults import Fault, announce
 from nearkin.files.cells import quote, unnamed
-from nearkin.files.dates import as_days_if_whole
-from nearkin.files.gaps import nan_as_gap
+from nearkin.files.typed_column import as_days_if_whole, nan_as_gap
 
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
@@ -46,9 +45,11 @@ def level_order(source: str, name: str, tables: Iterable[Any]) -> list[str]:
     for levels in lists:
         remaining = iter(fullest)
         if not all(level in remaining for level in levels):
-            raise ValueError(
-                f"{source}, column {quote(name)}: its parts list different ordered categories; "
-                "save them all with the same ones"
+            raise Fault(
+                "its parts list different ordered categories",
+                remedy="save them all with the same ones",
+                table=source,
+                column=name,
             )
     return list(fullest)
 

@@ -5,13 +5,14 @@ from collections.abc import Collection
 import polars as pl
 
 from nearkin.base.atomic import PathLike
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.base.wording import column_listing
-from nearkin.files.cells import SPACE, quote, unnamed
-from nearkin.files.formats import ColumnFormat
+from nearkin.files.cells import quote, unnamed
 from nearkin.files.read import TableFile
 from nearkin.files.write import output_extension
 from nearkin.files.write_text import looks_like_formula
+from nearkin.tables.text.gaps import SPACE
+from nearkin.tables.text.spelling import Spelling
 
 
 def as_written(
@@ -26,7 +27,7 @@ def as_written(
         return result
     is_text = output_extension(path) in (".csv", ".tsv")
     columns, respelled = {column.name: column for column in result}, {}
-    for name, spelling in source.formats.items():
+    for name, spelling in source.spellings.items():
         if name in changed or name not in columns:
             continue
         cells, values = source.cells.column(name), unnamed(columns[name])
@@ -41,7 +42,7 @@ def as_written(
     return pl.DataFrame(columns)
 
 
-def _reads_back(cells: pl.Series, values: pl.Series, spelling: ColumnFormat) -> bool:
+def _reads_back(cells: pl.Series, values: pl.Series, spelling: Spelling) -> bool:
     """Decimal commas could be misread beside the new columns' points, and -$5 would get an apostrophe."""
     return values.dtype == pl.String or not (spelling.decimal == "," or looks_like_formula(cells).any())
 

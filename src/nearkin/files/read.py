@@ -9,13 +9,15 @@ from typing import Any
 import polars as pl
 
 from nearkin.base.atomic import PathLike
-from nearkin.base.wording import option, suggestion
-from nearkin.files.cells import Cells, quote, unnamed
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument
+from nearkin.files.cells import Cells, unnamed
 from nearkin.files.forking import check_polars_is_usable
-from nearkin.files.formats import ColumnFormat, Conventions, Reading, declared_format
 from nearkin.files.reference import conform, find_column, match_headers
 from nearkin.files.sources import read_cells
 from nearkin.files.table_types import type_table
+from nearkin.files.typed_column import TypedColumn, declared_spelling
+from nearkin.tables.text.spelling import Spelling
 
 
 @dataclass(frozen=True)
@@ -23,21 +25,14 @@ class TableFile:
     """A table, and how its file spelled each column."""
 
     frame: pl.DataFrame
-    formats: dict[str, ColumnFormat] = field(default_factory=dict)
+    spellings: dict[str, Spelling] = field(default_factory=dict)
     # What the table was typed from; for a table that was given as a frame, nothing.
     cells: Cells = field(default_factory=lambda: Cells("", pl.DataFrame(), has_types=True))
 
-    def find_column(self, name: str) -> str:
-        """The column that `name` means, whatever its letter case and spaces."""
-        if (column := find_column(name, self.frame.columns)) is None:
-            raise ValueError(f"there is no column {quote(name)}; {suggestion(name, self.frame.columns)}")
-        return column
-
-    def parse_value(self, column: str, text: str) -> Any:
-        """Read `text` as a cell of `column`. A gap is None."""
-        name = self.find_column(column)
+    def parse_value(self, name: str, text: str) -> Any:
+        """Read `text` as a cell of this column. A gap is None."""
         cells = Cells(f"{name}={text}", pl.DataFrame({name: [text]}), separator="", is_one_value=True)
-        return _typed(cells, Conventions(), self, ()).frame.item()
+        return _typed(cells, Spelling(), self, ()).frame.item()
 
 
 def read_table(
@@ -119,7 +114,7 @@ def open_table(
     like: TableFile | None = None,
     text_columns: Iterable[str] = (),
 ) -> TableFile:
-    """As `read_table`, keeping the formats. With `like`, that table's headers, types and formats apply."""
+    """As `read_table`, keeping the spellings. With `like`, that table's headers and spellings apply."""
     _check_options(path, skip_rows, separator, decimal, day_first)
     check_polars_is_usable()
     declared = [text_columns] if isinstance(text_columns, str) else list(text_columns)
@@ -128,29 +123,32 @@ def open_table(
         cells = match_headers(cells, like.frame.columns, declared)
     names = cells.frame.columns
     return _typed(
-        cells, Conventions(decimal, day_first), like, {find_column(name, names) or "" for name in declared}
+        cells,
+        Spelling(decimal=decimal, day_first=day_first),
+        like,
+        {find_column(name, names) or "" for name in declared},
     )
 
 
-def _typed(
-    cells: Cells, given: Conventions, like: TableFile | None, text_columns: Iterable[str]
-) -> TableFile:
-    expected = {c.name: like.formats.get(c.name) or declared_format(c) for c in like.frame} if like else {}
+def _typed(cells: Cells, given: Spelling, like: TableFile | None, text_columns: Iterable[str]) -> TableFile:
+    expected = (
+        {c.name: like.spellings.get(c.name) or declared_spelling(c) for c in like.frame} if like else {}
+    )
     if like and cells.separator not in ("", like.cells.separator):
         # A file with another separator came from another program, whose decimal mark may differ too.
         expected = {name: replace(known, decimal=None) for name, known in expected.items()}
-    readings = type_table(cells, given, expected, like.frame if like else pl.DataFrame(), set(text_columns))
-    columns, formats = {}, {}
+    typed_columns = type_table(
+        cells, given, expected, like.frame if like else pl.DataFrame(), set(text_columns)
+    )
+    columns, spellings = {}, {}
     for column in cells.frame:
         name = column.name
-        reading = readings.get(name) or Reading(unnamed(column), declared_format(column))
-        formats[name] = reading.format
+        typed = typed_columns.get(name) or TypedColumn(unnamed(column), declared_spelling(column))
+        spellings[name] = typed.spelling
         columns[name] = (
-            conform(cells, name, reading, unnamed(like.frame[name]), expected[name])
-            if like
-            else reading.values
+            conform(cells, name, typed, unnamed(like.frame[name]), expected[name]) if like else typed.values
         )
-    return TableFile(pl.DataFrame(columns), formats, cells)
+    return TableFile(pl.DataFrame(columns), spellings, cells)
 
 
 def _check_options(
@@ -159,12 +157,12 @@ def _check_options(
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path must be a file's name, not {type(path).__name__}")
     if skip_rows is not None and (not isinstance(skip_rows, Integral) or int(skip_rows) < 0):
-        raise ValueError(f"{option('skip_rows', skip_rows)}: give the number of lines above the header")
+        raise Fault(Argument("skip_rows", skip_rows), ": give the number of lines above the header")
     if separator is not None and (
         not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n'
     ):
-        raise ValueError(f"{option('separator', separator)}: give one character, such as a comma")
+        raise Fault(Argument("separator", separator), ": give one character, such as a comma")
     if decimal not in (None, ".", ","):
-        raise ValueError(f"{option('decimal', decimal)}: give a point or a comma")
+        raise Fault(Argument("decimal", decimal), ": give a point or a comma")
     if day_first not in (None, True, False):
         raise ValueError(f"day_first={day_first!r}: pass True or False")

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
+from nearkin.base.faults import Fault
 from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote, unnamed
 from nearkin.files.decoding import open_text
 from nearkin.files.layout import Header, assemble, clean_name
@@ -57,7 +58,7 @@ def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | 
                 f"not JSON ({error.msg}); {_SHAPE}"
             ) from None
         except RecursionError:
-            raise ValueError(f"{source}, line {line}: nested too deeply; {_SHAPE}") from None
+            raise Fault("nested too deeply", remedy=f"{_SHAPE}", table=source, line=line) from None
         yield from ((None, record) for record in value) if is_array else [(line, value)]
     if count == 1 and isinstance(value, tuple) and _holds_a_table([cell for _, cell in value]):
         raise ValueError(

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import declare, on_command_line, suggestion
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Declaration, suggestion
 from nearkin.files.cells import Cells, quote
-from nearkin.files.formats import ColumnFormat, Reading
+from nearkin.files.typed_column import TypedColumn
 from nearkin.tables.levels import folded
+from nearkin.tables.text.spelling import Spelling
 
 
 def find_column(name: str, names: Sequence[str]) -> str | None:
@@ -32,10 +33,9 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
         if name is None and find_column(header, list(declared)):
             announce(f"{cells.source}: column {quote(header)} is not in the reference, and is left out")
         elif name is None:
-            leave_out = declare(header, "ignore") if on_command_line.get() else "remove it"
-            raise ValueError(
-                f"{cells.source}, header: the reference has no column {quote(header)}; {leave_out}, "
-                f"or rename it ({suggestion(header, names)})"
+            raise Fault(
+                f"{cells.source}, header: the reference has no column {quote(header)}",
+                remedy=(Declaration("ignore", header), f", or rename it ({suggestion(header, names)})"),
             )
         elif matched.setdefault(name, header) != header:
             raise ValueError(
@@ -48,16 +48,16 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
 
 
 def conform(
-    cells: Cells, name: str, reading: Reading, reference: pl.Series, expected: ColumnFormat
+    cells: Cells, name: str, typed: TypedColumn, reference: pl.Series, expected: Spelling
 ) -> pl.Series:
     """A query column in the reference's units, and in its dtype where that loses nothing."""
-    values, dtype = reading.values, reference.dtype
+    values, dtype = typed.values, reference.dtype
     if values.null_count() == len(values):
         return pl.Series("", [None] * len(values), pl.String if expected.holds == "text" else dtype)
     if expected.holds == "text":
         return _pad_codes(cells, name, _as_text(values), reference)
     if expected.holds == "numbers" and not cells.has_types:
-        _check_unit(cells, name, reading, reference, expected.unit)
+        _check_unit(cells, name, typed, reference, expected.unit or "")
     if dtype == pl.Float32 and values.dtype.is_numeric():
         return values.cast(dtype)  # so that 0.1 equals the reference's 0.1
     if isinstance(dtype, pl.Datetime) and values.dtype in (pl.Date, pl.Datetime(time_zone=None)):
@@ -88,14 +88,14 @@ def _pad_codes(cells: Cells, name: str, codes: pl.Series, reference: pl.Series) 
         return codes
     row = is_short.arg_true()[0]
     announce(
-        f"{cells.locate(row, name)}: codes such as {quote(codes[row])} are given leading zeros, "
-        f"as the reference's have {width} digits"
+        f"codes such as {quote(codes[row])} are given leading zeros, as the reference's have {width} digits",
+        **cells.place(row, name),
     )
     return codes.str.zfill(width).zip_with(is_short.fill_null(False), codes)
 
 
-def _check_unit(cells: Cells, name: str, reading: Reading, reference: pl.Series, expected: str) -> None:
-    unit, values = reading.format.unit, reading.values
+def _check_unit(cells: Cells, name: str, typed: TypedColumn, reference: pl.Series, expected: str) -> None:
+    unit, values = typed.spelling.unit or "", typed.values
     if unit.removesuffix("s") == expected.removesuffix("s") or not values.dtype.is_numeric():
         return
     row = values.is_not_null().arg_true()[0]
@@ -107,7 +107,9 @@ def _check_unit(cells: Cells, name: str, reading: Reading, reference: pl.Series,
         row = is_large.arg_true()[0] if expected else row
     elif "" in (unit, expected):
         return
-    raise ValueError(
-        f"{cells.locate(row, name)}: {quote(cells.frame[name][row])} is not written like the "
-        f"reference's numbers, which have {quote(expected) if expected else 'no such sign'}; convert it"
+    raise Fault(
+        f"{quote(cells.frame[name][row])} is not written like the reference's numbers, which have "
+        f"{(quote(expected) if expected else 'no such sign')}",
+        remedy="convert it",
+        **cells.place(row, name),
     )

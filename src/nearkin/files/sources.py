@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from nearkin.base.atomic import PathLike
-from nearkin.base.wording import option
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument
 from nearkin.files.cells import Cells
 from nearkin.files.delimited import read_delimited
 
@@ -55,12 +56,12 @@ def read_cells(
     form = next((form for signature, form in _SIGNATURES.items() if start.startswith(signature)), None)
     form = form or _EXTENSIONS.get(file.suffix.lower())
     if sheet is not None and form != "workbook":
-        raise ValueError(f"{source} is not a workbook, so leave out {option('sheet', sheet)}")
+        raise Fault(f"{source} is not a workbook, so leave out ", Argument("sheet", sheet))
     if form in ("parquet", "npy"):
         from nearkin.files.arrays import read_npy, read_parquet
 
         if skip_rows:
-            raise ValueError(f"{source} has no title lines, so leave out {option('skip_rows', skip_rows)}")
+            raise Fault(f"{source} has no title lines, so leave out ", Argument("skip_rows", skip_rows))
         return (read_npy if form == "npy" else read_parquet)(source, content)
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
         if form == "workbook":

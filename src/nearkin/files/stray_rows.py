@@ -5,10 +5,11 @@ import re
 
 import polars as pl
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import option
-from nearkin.files.cells import SPACE, Cells, quote
-from nearkin.files.formats import Reading
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Argument
+from nearkin.files.cells import Cells, quote
+from nearkin.files.typed_column import TypedColumn
+from nearkin.tables.text.gaps import SPACE
 
 _TOTAL = (
     r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal|average|mean|"
@@ -18,11 +19,11 @@ _NOTE = re.compile(r"(?i)(?:sources?|notes?)\s*:|[*©#] ")
 _MOST_LABELS = 50
 
 
-def check_rows(cells: Cells, readings: dict[str, Reading]) -> None:
+def check_rows(cells: Cells, columns: dict[str, TypedColumn]) -> None:
     """Raise ValueError for the first row that should not be compared with the others."""
     _check_repeated_header(cells)
-    _check_units(cells, readings)
-    _check_totals(cells, readings)
+    _check_units(cells, columns)
+    _check_totals(cells, columns)
     _check_notes(cells)
 
 
@@ -36,31 +37,28 @@ def _check_repeated_header(cells: Cells) -> None:
     name = cells.frame.columns[0]
     for row in (cells.column(name) == name).arg_true()[:_MOST_LABELS]:
         if cells.frame.width > 1 and list(_texts(cells, row).values()) == cells.frame.columns:
-            raise ValueError(f"{cells.locate(row, name)} repeats the header; delete the row")
+            raise Fault("this repeats the header", remedy="delete the row", **cells.place(row, name))
 
 
-def _check_units(cells: Cells, readings: dict[str, Reading]) -> None:
+def _check_units(cells: Cells, columns: dict[str, TypedColumn]) -> None:
     texts = _texts(cells, 0)
-    quantities = {name: reading for name, reading in readings.items() if reading.format.holds == "numbers"}
+    quantities = {name: typed for name, typed in columns.items() if typed.spelling.holds == "numbers"}
     words = [
-        name
-        for name, reading in quantities.items()
-        if reading.misfits is not None and reading.misfits[0] == 0
+        name for name, typed in quantities.items() if typed.misfits is not None and typed.misfits[0] == 0
     ]
-    if not words or any(reading.values[0] is not None for reading in quantities.values()):
+    if not words or any(typed.values[0] is not None for typed in quantities.values()):
         return
     if len(words) > 1 or len(texts) == 1 < cells.frame.width or not re.search(r"\d", texts[words[0]]):
-        header = option("skip_rows", cells.lines[0] - 1 if cells.lines is not None else 1)
-        raise ValueError(
-            f"{cells.locate(0, words[0])}: {quote(texts[words[0]])} is not a number, and its row looks "
-            f"like units or a second header; delete the row, or if it is the real header, pass {header}"
+        header = Argument("skip_rows", cells.lines[0] - 1 if cells.lines is not None else 1)
+        raise Fault(
+            f"{quote(texts[words[0]])} is not a number, and its row looks like units or a second header",
+            remedy=("delete the row, or if it is the real header, pass ", header),
+            **cells.place(0, words[0]),
         )
 
 
-def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
-    numbers = {
-        name: reading.values for name, reading in readings.items() if reading.values.dtype.is_numeric()
-    }
+def _check_totals(cells: Cells, columns: dict[str, TypedColumn]) -> None:
+    numbers = {name: typed.values for name, typed in columns.items() if typed.values.dtype.is_numeric()}
     last = cells.frame.height - 1
     if not numbers or last < 2:
         return
@@ -68,7 +66,7 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
     label = next((name for name, text in filled.items() if re.match(_TOTAL, text)), None)
     labels = {} if label is None else {last: label}
     for name in cells.frame.columns[:2]:
-        if name not in numbers or readings[name].misfits is not None:
+        if name not in numbers or columns[name].misfits is not None:
             rows = cells.column(name).str.contains(_TOTAL).arg_true()
             # Many such rows are a category, as in tables of men, women and both.
             labels |= dict.fromkeys(rows, name) if len(rows) <= min(_MOST_LABELS, max(2, last / 4)) else {}
@@ -76,15 +74,15 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
     for row, name in sorted(labels.items()):
         texts = _texts(cells, row)
         summed = _summed_columns(numbers, row, start, row if row else last + 1)
-        is_bare = any(
-            other not in texts and reading.values.count() >= last for other, reading in readings.items()
-        )
+        is_bare = any(other not in texts and typed.values.count() >= last for other, typed in columns.items())
         if summed or (row == last and (is_bare or name in numbers)):
-            raise ValueError(
-                f"{cells.locate(row, name)}: {quote(texts[name])} marks a totals row; delete the row"
+            raise Fault(
+                f"{quote(texts[name])} marks a totals row", remedy="delete the row", **cells.place(row, name)
             )
         if row == last and len(labels) == 1:
-            announce(f"{cells.locate(row, name)}: {quote(texts[name])} is kept; delete it if it is a total")
+            announce(
+                f"{quote(texts[name])} is kept", remedy="delete it if it is a total", **cells.place(row, name)
+            )
         start = row + 1
     if not labels and last > 2 and filled and set(filled) <= set(numbers):
         first = next(iter(filled))
@@ -93,9 +91,10 @@ def _check_totals(cells: Cells, readings: dict[str, Reading]) -> None:
         summed = _summed_columns(numbers, last, 0, last)
         is_telling = len(summed) > 1 or any(abs(numbers[name][last]) > 100 for name in summed)
         if len(summed) == len(filled) and is_telling and (len(filled) < cells.frame.width or last > 4):
-            raise ValueError(
-                f"{cells.locate(last, summed[0])}: {quote(filled[summed[0]])} is the sum of the rows "
-                "above, so this is a totals row; delete the row, or move it up if it is a record"
+            raise Fault(
+                f"{quote(filled[summed[0]])} is the sum of the rows above, so this is a totals row",
+                remedy="delete the row, or move it up if it is a record",
+                **cells.place(last, summed[0]),
             )
 
 
@@ -118,6 +117,8 @@ def _check_notes(cells: Cells) -> None:
     ((name, text),) = texts.items()
     stands_apart = cells.lines[last] > cells.lines[last - 1] + 1 and len(text.split()) > 2
     if _NOTE.match(text) or stands_apart:
-        raise ValueError(
-            f"{cells.locate(last, name)}: {quote(text)} looks like a note under the table; delete the row"
+        raise Fault(
+            f"{quote(text)} looks like a note under the table",
+            remedy="delete the row",
+            **cells.place(last, name),
         )

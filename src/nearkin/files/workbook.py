@@ -13,9 +13,9 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from nearkin.base.faults import Fault, announce
 from nearkin.base.memory import readable_size
-from nearkin.base.notices import announce
-from nearkin.base.wording import option
+from nearkin.base.wording import Argument
 from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote
 from nearkin.files.layout import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
@@ -65,9 +65,9 @@ def _pick_sheet(source: str, book: Any, sheet: str | int | None) -> tuple[str, l
     # Beside a table, a sheet of notes has one column, or a single line.
     tables = [name for name, rows in filled.items() if _is_table(rows)] or list(filled)
     if len(tables) > 1:
-        raise ValueError(
-            f"{source} has tables on several sheets ({', '.join(map(quote, tables))}); "
-            f"choose one, as in {option('sheet', tables[0])}"
+        raise Fault(
+            f"{source} has tables on several sheets ({', '.join(map(quote, tables))})",
+            remedy=("choose one, as in ", Argument("sheet", tables[0])),
         )
     if not tables:
         raise ValueError(f"{source} is empty; export the table again")

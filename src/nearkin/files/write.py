@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.atomic import PathLike, atomic_path, check_output
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.files.forking import check_polars_is_usable
 from nearkin.files.write_parquet import check_parquet_size, write_parquet
 from nearkin.files.write_text import csv_chunks, json_chunks, with_plain_text

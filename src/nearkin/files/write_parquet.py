@@ -1,11 +1,7 @@
 """Stream blocks of rows into one Parquet file."""
 
-import queue
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from itertools import chain
-from typing import IO, cast
+from typing import IO
 
 import polars as pl
 
@@ -23,59 +19,23 @@ def check_parquet_size(name: str, rows: int, columns: int) -> None:
 
 
 def write_parquet(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
-    """Polars pulls blocks on its own threads, so a short queue keeps making them, and Ctrl-C, on this one."""
-    from polars.io.plugins import register_io_source
+    """Small blocks are gathered, so that each row group is full."""
+    import pyarrow.parquet as pq
 
-    first = next(frames)
-    waiting: queue.Queue[pl.DataFrame | None] = queue.Queue(maxsize=1)
-
-    def pull(*_: object) -> Iterator[pl.DataFrame]:
-        while (frame := waiting.get()) is not None:
-            yield frame
-
-    source = register_io_source(pull, schema=first.schema)
-    output = _Output(file)
-    with ThreadPoolExecutor(1) as pool:
-        sink = pool.submit(
-            source.sink_parquet, cast(IO[bytes], output), row_group_size=_group_rows(first.width)
-        )
-        try:
-            for frame in chain([first], frames):
-                _offer(waiting, frame.cast(first.schema) if frame.schema != first.schema else frame, sink)
-                if output.error or sink.done():
-                    break
-        finally:
-            _offer(waiting, None, sink)
-    if output.error:
-        raise output.error
-    sink.result()
+    waiting = next(frames)
+    types, height = waiting.schema, _group_rows(waiting.width)
+    with pq.ParquetWriter(
+        file, waiting.clear().to_arrow().schema, compression="zstd", use_dictionary=False
+    ) as writer:
+        for frame in frames:
+            waiting = pl.concat(
+                [waiting, frame if frame.schema == types else frame.cast(types)], rechunk=False
+            )
+            if full := waiting.height // height * height:
+                writer.write_table(waiting[:full].to_arrow(), height)
+                waiting = waiting[full:]
+        writer.write_table(waiting.to_arrow(), height)
 
 
 def _group_rows(columns: int) -> int:
     return max(1, min(250_000, GROUP_CELLS // max(1, columns)))
-
-
-def _offer(waiting: queue.Queue[pl.DataFrame | None], frame: pl.DataFrame | None, sink: Future[None]) -> None:
-    while not sink.done():
-        with suppress(queue.Full):
-            return waiting.put(frame, timeout=0.05)
-    return None
-
-
-class _Output:
-    """Holds back a full disk's OSError, which Polars would turn into an error of its own."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.error: OSError | None = None
-
-    def write(self, data: bytes) -> int:
-        try:
-            if self.error is None:
-                self.file.write(data)
-        except OSError as error:
-            self.error = error
-        return len(data)
-
-    def flush(self) -> None:
-        """The file's owner flushes it on closing."""

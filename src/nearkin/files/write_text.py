@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.files.cells import quote, unnamed
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"

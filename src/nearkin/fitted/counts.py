@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.catalogue.measure import Measure, Trait, Value, given
+from nearkin.catalogue.measure import Measure, Trait, bound_to
 from nearkin.catalogue.preparing import map_cells, row_sums
 from nearkin.engine.records import SparseRecords
 from nearkin.fitted.folds import term_at
 from nearkin.fitted.plan import Plan
-from nearkin.fitted.presence import shared_bits
 from nearkin.fitted.setting import Setting
 from nearkin.formula.bounds import Axes, Boxes
 from nearkin.formula.formula import Formula, Pair, Sweep, Tally
 from nearkin.formula.operations import IDENTITY
-from nearkin.formula.trace import larger, smaller
+from nearkin.formula.trace import Value, larger, smaller
 from nearkin.inputs.arrays import as_dense, as_sparse
 from nearkin.inputs.bits import Bits
 
@@ -38,12 +37,12 @@ def _value(
     measure = setting.measure
     if measure.from_counts is None:
         value = setting.finished(_totals_from_counts(setting, a, b, c, d), dtype="float64")
-        return setting.delivered(value, to_rank=to_rank)
+        return setting.converted(value, to_rank=to_rank)
     # The built-in coefficients are exact on whole counts. Others must be made to round alike both ways.
     if measure.is_symmetric and not (is_whole and measure.family == "binary"):
         b, c = larger(b, c), smaller(b, c)
-    value = setting.delivered(given(measure.from_counts, setting.context)(a, b, c, d))
-    if_equal, otherwise = (setting.delivered(float(special)) for special in measure.zero_by_zero)
+    value = setting.converted(bound_to(measure.from_counts, setting.context)(a, b, c, d))
+    if_equal, otherwise = (setting.converted(float(special)) for special in measure.zero_by_zero)
     return np.where(value == value, value, np.where(b + c == 0, if_equal, otherwise))
 
 
@@ -102,7 +101,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
         return _value(setting, a, x_count - a, y_count - a, columns - x_count - y_count + a, to_rank=to_rank)
 
     def from_mismatches(pair: Pair, *, to_rank: bool) -> Value:
-        return setting.delivered(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
+        return setting.converted(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
 
     def formula(*, to_rank: bool) -> Formula:
         if not on_sparse_rows and _counts_mismatches(setting):
@@ -111,7 +110,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
         shared = (
             Sweep(np.multiply, 0, columns)
             if on_sparse_rows
-            else Sweep(shared_bits, 0, words, holds_words=True)
+            else Sweep(lambda x, y: np.bitwise_count(x & y), 0, words, holds_words=True)
         )
         return Formula(
             (Tally((shared,)),),
@@ -122,7 +121,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
     def best_case(pair: Pair) -> Value:
         return from_overlap(smaller(pair.x[0], pair.y[0]), *pair.x, *pair.y, to_rank=True)
 
-    def flat_rows(records: Any) -> Any:
+    def constant_rows(records: Any) -> Any:
         counts = (records.notes if on_sparse_rows else records)[:, -1]
         return (counts == 0) | (counts == columns)
 
@@ -134,7 +133,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
         "sparse" if on_sparse_rows else "bits",
         ranking=formula(to_rank=True) if setting.measure.then else None,
         boxes=Boxes(by_count, Formula((), best_case, notes=1), is_exact=False) if has_bound else None,
-        is_flat=flat_rows if setting.measure.has(Trait.ASSOCIATION) else None,
+        is_constant=constant_rows if setting.measure.has(Trait.ASSOCIATION) else None,
     )
 
 
@@ -158,7 +157,7 @@ def as_fold(setting: Setting) -> Setting:
         return (
             value
             if measure.family == "user"
-            else np.clip(value, *sorted(map(setting.delivered, measure.bounds)))
+            else np.clip(value, *sorted(map(setting.converted, measure.bounds)))
         )
 
     summed = Measure(
@@ -172,7 +171,7 @@ def as_fold(setting: Setting) -> Setting:
     return replace(setting, measure=summed, conversion=None)
 
 
-def constant_rows(records: Any, columns: int) -> Any:
+def has_one_value(records: Any, columns: int) -> Any:
     """Among records that start with the row's cells, gaps aside."""
     if isinstance(records, SparseRecords):
         return np.isin(row_sums(records.matrix, None), (0, columns))

@@ -10,19 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers, power_of_two_below
-from nearkin.catalogue.measure import Trait, Value, given
+from nearkin.catalogue.measure import Trait, bound_to
+from nearkin.catalogue.presence import Presence, in_both, in_query
 from nearkin.engine.blocks import BlockRule
 from nearkin.engine.records import SparseRecords
 from nearkin.fitted.plan import Plan
-from nearkin.fitted.presence import Presence, shared_bits
 from nearkin.fitted.setting import Setting
 from nearkin.formula.bounds import Axes, Boxes, Squares
 from nearkin.formula.formula import Formula, Pair, Tally
 from nearkin.formula.operations import IDENTITY
+from nearkin.formula.trace import Value
 from nearkin.inputs.arrays import as_floats, as_sparse
 
 
-class Gaps(NamedTuple):
+class GapRule(NamedTuple):
     """What a plan does about missing values: nothing, "skip" or "propagate"."""
 
     policy: str | None = None
@@ -38,7 +39,7 @@ def _prepared_width(setting: Setting, dtype: str) -> int:
 def _formula(setting: Setting, width: int, dtype: str, *, to_rank: bool = False) -> Formula:
     def finish(pair: Pair) -> Value:
         value = setting.finished(pair.totals, dtype=dtype, notes=(pair.x, pair.y), scale=pair.scale)
-        return setting.delivered(setting.within_bounds(value), to_rank=to_rank)
+        return setting.converted(setting.within_bounds(value), to_rank=to_rank)
 
     return Formula(setting.tallies(width), finish, dtype, setting.measure.notes, setting.measure.rescale)
 
@@ -51,10 +52,10 @@ def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
     return [np.atleast_1d(term).astype(float) for term in terms]
 
 
-def dense_plan(setting: Setting, dtype: str, gaps: Gaps) -> Plan:
+def dense_plan(setting: Setting, dtype: str, gaps: GapRule) -> Plan:
     measure, width = setting.measure, _prepared_width(setting, dtype)
 
-    def encode(values: Any) -> Floats:
+    def make_records(values: Any) -> Floats:
         rows = as_floats(values, dtype)
         records = as_floats(np.asarray(setting.prepared(rows)), dtype)
         if records.shape != (len(rows), width + measure.notes):
@@ -63,20 +64,20 @@ def dense_plan(setting: Setting, dtype: str, gaps: Gaps) -> Plan:
             )
         return records
 
-    def flat_rows(records: Floats) -> Any:
+    def constant_rows(records: Floats) -> Any:
         return records[:, width] < math.inf
 
     plan = Plan(
         _formula(setting, width, dtype),
-        encode if measure.prepare else None,
+        make_records if measure.prepare else None,
         dtype,
         ranking=_formula(setting, width, dtype, to_rank=True) if measure.then else None,
-        is_flat=flat_rows if measure.has(Trait.ASSOCIATION) and measure.notes else None,
+        is_constant=constant_rows if measure.has(Trait.ASSOCIATION) and measure.notes else None,
     )
     if gaps.policy == "propagate":
-        return propagating(plan, encode)
+        return propagating(plan, make_records)
     plan = _with_short_cuts(plan, setting, width, dtype)
-    return _skipping(plan, encode, setting, gaps.min_overlap) if gaps.policy else plan
+    return _skipping(plan, make_records, setting, gaps.min_overlap) if gaps.policy else plan
 
 
 def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Plan:
@@ -93,11 +94,15 @@ def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Pl
     )
 
 
-def _skipping(plan: Plan, encode: Callable[[Any], Floats], setting: Setting, min_overlap: float) -> Plan:
+def _skipping(
+    plan: Plan, make_records: Callable[[Any], Floats], setting: Setting, min_overlap: float
+) -> Plan:
     """Compare the columns that both rows have, and scale sums up to all the columns, as R's `dist` does."""
     assert isinstance(plan.rule, Formula)
     dtype, columns = plan.rule.dtype, setting.columns
     presence = Presence(np.ones(columns) if setting.weights is None else setting.weights, dtype)
+
+    counts = [in_both, in_query] if min_overlap else [in_both]
 
     def on_shared_columns(tally: Tally) -> Tally:
         (sweep,) = tally.sweeps
@@ -112,42 +117,41 @@ def _skipping(plan: Plan, encode: Callable[[Any], Floats], setting: Setting, min
 
     def adapt(formula: Formula) -> Formula:
         def finish(pair: Pair) -> Value:
-            *totals, overlap = pair.totals
+            totals, (overlap, *known) = pair.totals[: -len(counts)], pair.totals[-len(counts) :]
             if len(formula.tallies) == 1:  # a measure of several passes has normalised its sums itself
                 growths = [
                     presence.total / overlap if fold is np.add else 1 for fold in formula.tallies[0].folds
                 ]
                 totals = [total * growth for total, growth in zip(totals, growths, strict=True)]
-            value = formula.finish(Pair(totals, pair.x[:-1], pair.y[:-1], pair.scale))
-            return presence.if_enough(value, overlap, pair.x[-1], min_overlap)
+            value = formula.finish(pair._replace(totals=totals))
+            return presence.if_enough(value, overlap, known and known[0], min_overlap)
 
-        tallies = *map(on_shared_columns, formula.tallies), presence.tally(columns, shared_bits)
-        return replace(formula, tallies=tallies, finish=finish, notes=formula.notes + 1)
+        tallies = *map(on_shared_columns, formula.tallies), presence.tally(columns, counts)
+        return replace(formula, tallies=tallies, finish=finish)
 
     def with_presence(values: Any) -> Floats:
-        records = encode(values)
+        records = make_records(values)
         cells = records[:, :columns]
-        words = np.broadcast_to(presence.pack(cells == cells), (len(cells), presence.count))
-        return np.hstack([cells, words, records[:, columns:], presence.weigh(words)[:, None]])
+        return np.hstack([cells, presence.pack(cells == cells), records[:, columns:]])
 
     return Plan(
         adapt(plan.rule),
         with_presence,
         (dtype, "skip"),
         ranking=plan.ranking and adapt(plan.ranking),
-        counting=presence.counting(columns, shared_bits),
-        boxes=plan.boxes and plan.boxes._replace(words=slice(columns, columns + presence.count)),
+        counting=presence.counting(columns, in_both),
+        boxes=plan.boxes and plan.boxes._replace(words=slice(columns, columns + presence.words)),
     )
 
 
-def propagating(plan: Plan, encode: Callable[[Any], Floats]) -> Plan:
+def propagating(plan: Plan, make_records: Callable[[Any], Floats]) -> Plan:
     """A row with a gap or an infinity is replaced by ones, with a NaN note that is added to its values."""
 
     def with_verdict(values: Any) -> Floats:
         rows = as_floats(values, plan.rule.dtype)
         is_bad = ~np.isfinite(rows).all(axis=1, keepdims=True)
         return np.hstack(
-            [encode(np.where(is_bad, 1, rows)), np.where(is_bad, math.nan, 0).astype(rows.dtype)]
+            [make_records(np.where(is_bad, 1, rows)), np.where(is_bad, math.nan, 0).astype(rows.dtype)]
         )
 
     def adapt(rule: Any) -> Any:
@@ -161,28 +165,30 @@ def propagating(plan: Plan, encode: Callable[[Any], Floats]) -> Plan:
 
         return replace(rule, finish=finish, notes=rule.notes + 1)
 
-    flat = plan.is_flat
+    flat = plan.is_constant
     return Plan(
         adapt(plan.rule),
         with_verdict,
         (plan.rule.dtype, "propagate"),
         ranking=plan.ranking and adapt(plan.ranking),
-        is_flat=flat and (lambda records: flat(records[:, :-1]) & (records[:, -1] == 0)),
+        is_constant=flat and (lambda records: flat(records[:, :-1]) & (records[:, -1] == 0)),
     )
 
 
-def block_plan(setting: Setting, gaps: Gaps) -> Plan:
+def block_plan(setting: Setting, gaps: GapRule) -> Plan:
     """For a measure with a function of its own."""
     assert setting.measure.on_blocks is not None
-    compare = given(setting.measure.on_blocks, setting.context)
+    compare = bound_to(setting.measure.on_blocks, setting.context)
 
-    def encode(values: Any) -> Any:
+    def make_records(values: Any) -> Any:
         return setting.prepared(as_floats(values, "float64"))
 
     plan = Plan(
-        BlockRule(lambda x, y: setting.delivered(compare(x, y)), 300.0 * setting.columns), encode, "blocks"
+        BlockRule(lambda x, y: setting.converted(compare(x, y)), 300.0 * setting.columns),
+        make_records,
+        "blocks",
     )
-    return propagating(plan, encode) if gaps.policy else plan
+    return propagating(plan, make_records) if gaps.policy else plan
 
 
 def sparse_plan(setting: Setting) -> Plan | None:
@@ -195,7 +201,7 @@ def sparse_plan(setting: Setting) -> Plan | None:
     if any((terms != (0 if fold is np.add else terms[0])).any() for terms, fold in at_zero):
         return None
 
-    def encode(values: Any) -> SparseRecords:
+    def make_records(values: Any) -> SparseRecords:
         prepared = setting.prepared(as_sparse(values))
         return (
             SparseRecords(*prepared)
@@ -204,7 +210,7 @@ def sparse_plan(setting: Setting) -> Plan | None:
         )
 
     ranking = _formula(setting, setting.columns, "float64", to_rank=True) if measure.then else None
-    return Plan(_formula(setting, setting.columns, "float64"), encode, "sparse", ranking=ranking)
+    return Plan(_formula(setting, setting.columns, "float64"), make_records, "sparse", ranking=ranking)
 
 
 def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats | None:

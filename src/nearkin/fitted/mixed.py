@@ -1,89 +1,77 @@
-"""Compares tables by Gower's coefficient."""
-
-from __future__ import annotations
+"""A measure whose terms come from the kinds of a table's columns, as Gower's do."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
 from nearkin.base.threads import Work
-from nearkin.catalogue.registry import GOWER
-from nearkin.fitted.comparer import Comparer, Inputs, Variant
-from nearkin.fitted.gower import GowerLayout
+from nearkin.base.wording import Argument
+from nearkin.catalogue.gower import WeightedMean
+from nearkin.catalogue.measure import Measure
+from nearkin.fitted.fitted import Fitted, Variant
 from nearkin.fitted.plan import Plan
 from nearkin.inputs.arrays import is_sparse
 from nearkin.inputs.bits import Bits
-from nearkin.inputs.rows import BadCell, Rows
-from nearkin.tables.encoding import TableEncoder
-from nearkin.tables.schema import Schema
+from nearkin.inputs.rows import Rows
+from nearkin.tables.fitted_table import FittedTable
 
 
-class GowerComparer(Comparer):
-    name, measure = GOWER.name, GOWER
+@dataclass(frozen=True, eq=False)
+class FittedMixed(Fitted):
+    measure: Measure = field()
+    table: FittedTable = field()
 
-    def __init__(self, encoder: TableEncoder, *, as_similarity: bool, missing: str | None) -> None:
-        super().__init__()
-        self.encoder, self.layout = encoder, GowerLayout(encoder.columns)
-        self.as_similarity, self.missing = as_similarity, missing or "skip"
-        self.names = [column.name for column in encoder.columns]
+    @cached_property
+    def mean(self) -> WeightedMean:
+        assert self.measure.on_columns is not None
+        mean: WeightedMean = self.measure.on_columns(list(self.table.columns.values()), self.table.weights)
+        return mean
 
-    @property
-    def schema(self) -> Schema:
-        return self.encoder.schema
-
-    @classmethod
-    def learn(
-        cls, inputs: Inputs, schema: Any, params: dict[str, Any], *, as_similarity: bool, missing: str | None
-    ) -> tuple[GowerComparer, list[Rows]]:
-        if params:
-            raise TypeError(
-                f"gower has no parameter {next(iter(params))!r}; weights and ranges belong to the columns, "
-                "as in schema={'mass': nearkin.Interval(weight=2)}"
-            )
-        labels, tables = [label for label, _ in inputs], [_as_table(given, label) for label, given in inputs]
-        if isinstance(schema, TableEncoder):
-            encoder = schema
-            encoded = [schema.encode(table, label=label) for label, table in zip(labels, tables, strict=True)]
-        else:
-            encoder, encoded = TableEncoder.fit_encode(tables, schema, labels=labels)
-        comparer = cls(encoder, as_similarity=as_similarity, missing=missing)
-        return comparer, [comparer._rows(encoded.pop(0), label, given) for label, given in inputs]
-
-    def read(self, given: Any, label: str, work: Work) -> Rows:
-        return self._rows(
-            self.encoder.encode(_as_table(given, label), partial=True, label=label), label, given
-        )
-
-    def _rows(self, values: Floats, label: str, given: Any) -> Rows:
+    def read(self, given: Any, label: str, work: Work, *, partial: bool = True, cells: Any = None) -> Rows:
+        """`cells` are the columns of `given`, if those have been read already."""
+        values = self.table.encode(as_table(given, label) if cells is None else cells, label, partial=partial)
         is_single = isinstance(given, np.ndarray) and given.dtype == np.float32
         has_gaps = bool(np.isnan(values.min(initial=0)))
-        rows = Rows(self.layout.records(values), label, self.names, "float64", has_gaps, is_single)
-        if has_gaps and self.missing == "raise":
-            row, column = np.argwhere(np.isnan(values))[0]
-            raise rows.locate(
-                BadCell(row, column, 'the value is missing; fill it in, or pass missing="skip"')
-            )
         if has_gaps and self.missing == "propagate":
-            rows.values[np.isnan(values).any(axis=1)] = self.layout.records(np.full_like(values[:1], np.nan))
+            values[np.isnan(values).any(axis=1)] = np.nan
+        rows = Rows(
+            self.mean.records(values), label, list(self.table.columns), "float64", has_gaps, is_single
+        )
+        if has_gaps and self.missing == "raise":
+            row, column = np.argwhere(np.isnan(rows.values[:, self.mean.first_slots]))[0].tolist()
+            remedy = ("fill it in, or pass ", Argument("missing", "skip"))
+            raise rows.locate(Fault("the value is missing", remedy=remedy, row=row, column=column))
         return rows
 
     def _make_plan(self, variant: Variant) -> Plan:
-        _, has_gaps, min_overlap, _ = variant
-        return self.layout.plan(has_gaps=has_gaps, min_overlap=min_overlap, as_similarity=self.as_similarity)
+        rule, counting, boxes = self.mean.formulas(variant.has_gaps, variant.min_overlap, self.as_similarity)
+        return Plan(rule, None, "mixed", counting=counting, boxes=boxes)
 
     def known_weight(self, rows: Rows) -> Floats:
-        return np.array(rows.values[:, -1])
+        return self.mean.known_weight(rows.values)
+
+    def encoded(self, rows: Rows, position: int) -> Floats:
+        return np.asarray(rows.values[:, self.mean.slots[position]].T)
 
     def cells(self, row: Rows) -> dict[Hashable, Any]:
-        return self.layout.cells(row.values[0])
+        cells = [row.values[0, slots].tolist() for slots in self.mean.slots]
+        columns = zip(self.table.columns.items(), cells, strict=True)
+        return {
+            name: column.decode(*cell) if cell[0] == cell[0] else None for (name, column), cell in columns
+        }
 
     def terms(self, x: Rows, y: Rows) -> dict[Hashable, float]:
-        return self.layout.terms(x.values[0], y.values[0])
+        return {
+            x.names[position]: term for position, term in self.mean.terms(x.values[0], y.values[0]).items()
+        }
 
 
-def _as_table(given: Any, label: str) -> Any:
+def as_table(given: Any, label: str) -> Any:
     if is_sparse(given):
         raise TypeError(
             f"{label} is sparse, but gower is for tables; use cityblock or jaccard, or call .toarray()"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Selection, spans
-from nearkin.base.notices import announce
+from nearkin.base.faults import Fault, announce
 from nearkin.base.threads import Work
 from nearkin.engine.blocks import BlockRule, Rule
 from nearkin.engine.records import LazyRecords, Records
@@ -18,20 +18,20 @@ from nearkin.formula.bounds import Boxes, Squares
 from nearkin.formula.formula import Formula
 from nearkin.formula.trace import to_single
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
-from nearkin.inputs.rows import BadCell, Rows
+from nearkin.inputs.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     rule: Rule
     # From a block of rows to their records; None if rows of the rule's dtype are records already.
-    encode: Callable[[Any], Any] | None
-    layout: Hashable  # plans with the same layout can use each other's records
+    make_records: Callable[[Any], Any] | None
+    record_form: Hashable  # plans with the same one can use each other's records
     ranking: Formula | None = None  # orders pairs as the rule does, but does not saturate
     counting: Formula | None = None  # the number of columns compared, where that varies
     boxes: Boxes | None = None
     squares: Squares | None = None
-    is_flat: Callable[[Any], NDArray[np.bool_]] | None = None  # records for which there is no value
+    is_constant: Callable[[Any], NDArray[np.bool_]] | None = None  # records for which there is no value
 
     def rounded_to_single(self) -> Plan:
         """For a float32 result of float64 work, so that neighbours are ordered by the distances reported."""
@@ -40,38 +40,50 @@ class Plan:
             return replace(self, rule=replace(self.rule, function=lambda x, y: to_single(compare(x, y))))
         if self.rule.dtype == "float32":
             return self
-        finish = self.rule.finish
-        return replace(self, rule=replace(self.rule, finish=lambda pair: to_single(finish(pair))))
+        boxes = self.boxes
+        if boxes and boxes.bound and boxes.is_exact:
+            boxes = boxes._replace(bound=_in_single(boxes.bound))
+        return replace(self, rule=_in_single(self.rule), boxes=boxes)
 
 
-class Encoding:
+def _in_single(formula: Formula) -> Formula:
+    return replace(formula, finish=lambda pair: to_single(formula.finish(pair)))
+
+
+class RecordMaker:
     """Makes a plan's records for some rows, and notes the rows for which the measure has no value."""
 
     def __init__(self, plan: Plan, rows: Rows) -> None:
         self.plan, self.rows = plan, rows
-        self.flat_rows: set[int] = set()
+        self.constant_rows: set[int] = set()
 
     def block(self, among: Selection) -> Any:
         values = self.rows.values[among]
         try:
             records = (
-                self.plan.encode(values) if self.plan.encode else as_floats(values, self.plan.rule.dtype)
+                self.plan.make_records(values)
+                if self.plan.make_records
+                else as_floats(values, self.plan.rule.dtype)
             )
-        except BadCell as fault:
+        except Fault as fault:
             raise self.rows.locate(fault, among) from None
-        if self.plan.is_flat and (is_flat := self.plan.is_flat(records)).any():
+        if (
+            self.plan.is_constant
+            and not self.rows.is_announced
+            and (is_constant := self.plan.is_constant(records)).any()
+        ):
             numbers = np.arange(*among.indices(self.rows.size)) if isinstance(among, slice) else among
-            self.flat_rows.update(numbers[is_flat].tolist())
+            self.constant_rows.update(numbers[is_constant].tolist())
         return records
 
     def records(self, work: Work, *, is_read_once: bool = False) -> Records:
         """Memory maps and sparse rows that must be made dense are encoded a block at a time, when needed."""
         plan, rows, values = self.plan, self.rows, self.rows.values
         is_ready = isinstance(values, np.ndarray) and values.dtype == plan.rule.dtype
-        if plan.encode is None and is_ready and values.strides[1] == values.itemsize:
+        if plan.make_records is None and is_ready and values.strides[1] == values.itemsize:
             return values  # type: ignore[no-any-return]
         height = max(1, CELLS_PER_BLOCK // 4 // values.shape[1])
-        if plan.layout in ("sparse", "as given") or rows.size <= height:
+        if plan.record_form in ("sparse", "as given") or rows.size <= height:
             return self.block(slice(None))  # type: ignore[no-any-return]
         first = self.block(slice(0, 1))
         if is_read_once or rows.is_on_disk or is_sparse(values):
@@ -85,12 +97,8 @@ class Encoding:
         work.part(0).map(lambda span: len(self.block(span)), spans(self.rows.size, height))
 
 
-def announce_flat_rows(measure: str, *encodings: Encoding) -> None:
-    found = [
-        f"{each.rows.label}, {each.rows.row_name(min(each.flat_rows))}"
-        + f" (and {len(each.flat_rows) - 1:,} more)" * (len(each.flat_rows) > 1)
-        for each in encodings
-        if each.flat_rows
-    ]
-    if found:
-        announce(f"{' and '.join(found)}: {measure} with a constant row is undefined, and is given as NaN")
+def announce_constant_rows(measure: str, *makers: RecordMaker) -> None:
+    for each in (each for each in makers if each.constant_rows):
+        others = f" (likewise {len(each.constant_rows) - 1:,} more)" * (len(each.constant_rows) > 1)
+        problem = f"{measure} with a constant row is undefined, and is given as NaN{others}"
+        announce(problem, table=each.rows.label, row=min(each.constant_rows))

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.catalogue.measure import Function, Measure, Trait, Value, given, keywords_of
+from nearkin.catalogue.measure import Function, Measure, Trait, bound_to, keywords_of
 from nearkin.formula.formula import Sweep, Tally, as_tuple, earlier_totals
-from nearkin.formula.trace import Symbol
+from nearkin.formula.trace import Symbol, Value
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Setting:
         tallies: list[Tally] = []
         for term, fold in ((self.measure.term, self.measure.fold), *self.measure.later_terms):
             totals = earlier_totals(sum(len(tally.folds) for tally in tallies))
-            tallies.append(self._tally(given(term, {"totals": totals}), fold, count))
+            tallies.append(self._tally(bound_to(term, {"totals": totals}), fold, count))
         return tuple(tallies)
 
     def _tally(self, term: Function, fold: Any, count: int) -> Tally:
@@ -44,7 +44,7 @@ class Setting:
 
         def plain(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
             context = {**self.context, **dict(zip(arrays, coefficients, strict=False))}
-            return as_tuple(given(term, context)(x, y))
+            return as_tuple(bound_to(term, context)(x, y))
 
         def weighted(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
             terms = zip(plain(x, y, *coefficients), folds, strict=True)
@@ -65,7 +65,7 @@ class Setting:
         return array
 
     def prepared(self, rows: Any) -> Any:
-        return given(self.measure.prepare, self.context)(rows) if self.measure.prepare else rows
+        return bound_to(self.measure.prepare, self.context)(rows) if self.measure.prepare else rows
 
     def finished(self, totals: Any, *, dtype: str, notes: Any = ((), ()), scale: Value = 1.0) -> Value:
         """The measure's value from its totals, before `then` and any conversion."""
@@ -76,7 +76,7 @@ class Setting:
                 )
             return totals[0]
         context = {**self.context, "notes": notes, "scale": scale, "eps": float(np.finfo(dtype).eps)}
-        return given(self.measure.finish, context)(*totals)
+        return bound_to(self.measure.finish, context)(*totals)
 
     def within_bounds(self, value: Value) -> Value:
         """Rounding can carry a value just past a bound. Users' bounds are not trusted to be true."""
@@ -85,7 +85,7 @@ class Setting:
             return value
         return np.clip(value, low if -np.inf < low < 0 else None, high if 0 < high < np.inf else None)
 
-    def delivered(self, value: Value, *, to_rank: bool = False) -> Value:
+    def converted(self, value: Value, *, to_rank: bool = False) -> Value:
         if self.measure.then and not to_rank:
-            value = given(self.measure.then, self.context)(value)
+            value = bound_to(self.measure.then, self.context)(value)
         return self.conversion(value) if self.conversion else value

@@ -21,6 +21,9 @@ from nearkin.formula.trace import Symbol, node_of
 LITERALS = {repr(float(number)) for number in (0, 1, -1, 2, 0.5, "inf", "-inf", "nan")}
 
 
+OFFSETS = 4  # for each sweep
+
+
 @dataclass(frozen=True)
 class Sweep:
     """One term over a run of columns."""
@@ -32,17 +35,15 @@ class Sweep:
     coefficients: tuple[Floats, ...] = ()  # each has a number per column
     planes: int = 1  # above 1, x and y are tuples, read from that many consecutive runs
     holds_words: bool = False  # the cells are read as integers, not as floats
-
-    @property
-    def slots(self) -> slice:
-        return slice(self.start, self.start + self.planes * self.count)
+    # For words: [plane, step] has the slot to read, counted from `start`, and the bits of x to keep.
+    picks: Integers | None = None
+    on_boxes: bool = False  # in place of y, the term takes the low and the high end of a box
 
     def evaluate(self, x: Floats, y: Floats) -> tuple[Any, ...]:
-        """The terms of paired records, column by column, computed by NumPy."""
+        """The terms of paired records, slot by slot, computed by NumPy. Not for words."""
 
         def cells(records: Floats) -> Any:
-            run = records[..., self.slots]
-            run = run.view(f"u{run.itemsize}") if self.holds_words else run
+            run = records[..., self.start : self.start + self.planes * self.count]
             return tuple(np.split(run, self.planes, axis=-1)) if self.planes > 1 else run
 
         with np.errstate(all="ignore"):
@@ -84,7 +85,8 @@ class Formula:
 class TracedSweep(NamedTuple):
     terms: tuple[Node, ...]
     holds_words: bool
-    position: int  # of its start, count and first coefficient in the layout
+    has_picks: bool
+    position: int  # among the formula's sweeps
 
 
 class TracedTally(NamedTuple):
@@ -123,7 +125,7 @@ class Program(NamedTuple):
     """A traced formula, and the arrays that its kernels take."""
 
     structure: Structure
-    layout: Integers
+    offsets: Integers  # each sweep's start, count, first coefficient and first pick; then the picks
     numbers: Floats  # the constants, then each sweep's coefficients
     cost: int  # rough instructions per pair
 
@@ -154,15 +156,15 @@ def _trace(formula: Formula) -> Program:
     for tally in formula.tallies:
         traced = []
         for sweep in tally.sweeps:
-            x, y = (symbols(name, sweep.planes) if sweep.planes > 1 else Symbol(name, 0) for name in "xy")
-            terms = as_tuple(sweep.term(x, y, *symbols("coefficient", len(sweep.coefficients))))
+            sides = ("x", "low", "high") if sweep.on_boxes else ("x", "y")
+            cells = [symbols(name, sweep.planes) if sweep.planes > 1 else Symbol(name, 0) for name in sides]
+            terms = as_tuple(sweep.term(*cells, *symbols("coefficient", len(sweep.coefficients))))
             if len(terms) != len(tally.folds):
                 raise ValueError(
                     f"the term gives {len(terms)} values, but there are {len(tally.folds)} folds"
                 )
-            traced.append(
-                TracedSweep(tuple(lift(node_of(term)) for term in terms), sweep.holds_words, len(sweeps))
-            )
+            nodes = tuple(lift(node_of(term)) for term in terms)
+            traced.append(TracedSweep(nodes, sweep.holds_words, sweep.picks is not None, len(sweeps)))
             sweeps.append(sweep)
             cost += sweep.count * sum(1 + cost_of(term) for term in traced[-1].terms)
         tallies.append(TracedTally(tuple(traced), tuple(fold.__name__ for fold in tally.folds)))
@@ -170,11 +172,12 @@ def _trace(formula: Formula) -> Program:
     pair = Pair(totals, symbols("x", formula.notes), symbols("y", formula.notes), Symbol("scale", 0))
     finish = lift(node_of(formula.finish(pair)))
 
-    numbers, layout = [np.array([float(text) for text in constants])], []
+    numbers, offsets, picks = [np.array([float(text) for text in constants])], [], list[int]()
     for sweep in sweeps:
-        layout += [sweep.start, sweep.count, sum(map(len, numbers))]
+        offsets += [sweep.start, sweep.count, sum(map(len, numbers)), OFFSETS * len(sweeps) + len(picks)]
         numbers += sweep.coefficients
+        picks += [] if sweep.picks is None else sweep.picks.ravel().tolist()
     structure = Structure(tuple(tallies), finish, formula.dtype, formula.notes, formula.rescale)
     with np.errstate(over="ignore"):
         cast = np.concatenate(numbers).astype(formula.dtype)
-    return Program(structure, np.array(layout, np.int64), cast, cost + cost_of(finish))
+    return Program(structure, np.array(offsets + picks, np.int64), cast, cost + cost_of(finish))

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nearkin.formula.operations import APPROXIMATED, ARITHMETIC, BITWISE, Node
 
-LARGEST_UNROLLED_POWER = 8
+Value: TypeAlias = Any  # an array, or a symbol that stands for one
+LARGEST_UNROLLED_POWER = 8  # up to this, multiplying is quicker than a logarithm, and more exact
 
 
 class Symbol(NDArrayOperatorsMixin):

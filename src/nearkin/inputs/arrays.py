@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats, spans
-from nearkin.base.wording import quote
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, Words, quote
 from nearkin.engine.records import in_row_order
 from nearkin.inputs.bits import Bits
-from nearkin.inputs.rows import BadCell, is_on_disk
+from nearkin.inputs.rows import is_on_disk
 
 CELLS_PER_BLOCK = 2**18
 
@@ -80,14 +81,14 @@ def as_numbers(values: Any, measure: str, *, must_be_exact: bool) -> Any:
     if kind in "iuO":
         if must_be_exact and values.dtype.itemsize == 8:
             refuse_cells(
-                values, _is_inexact, "{} is too large for float64 to hold exactly; subtract an offset"
+                values, _is_inexact, "{} is too large for float64 to hold exactly", "subtract an offset"
             )
         return values.astype(np.float64) if kind == "O" else values
     if not values.shape[0]:
         return values.astype(np.float64)
-    remedy = "split it into real columns" if kind == "c" else 'metric="gower" compares text and dates'
-    first = quote(as_dense(values[:1])[0, 0].item())
-    raise BadCell(0, 0, f"{first} is not a real number, which {measure} needs; {remedy}")
+    by_gower = (Argument("metric", "gower"), " compares text and dates")
+    problem = f"{quote(as_dense(values[:1])[0, 0].item())} is not a real number, which {measure} needs"
+    raise Fault(problem, remedy="split it into real columns" if kind == "c" else by_gower, row=0, column=0)
 
 
 def _is_no_number(cell: Any) -> bool:
@@ -112,8 +113,10 @@ def _is_inexact(cells: NDArray[Any]) -> NDArray[np.bool_] | bool:
         )
 
 
-def refuse_cells(values: Any, is_bad: Callable[[NDArray[Any]], Any], problem: str) -> None:
-    """Raise `BadCell` for the first bad cell. `problem` has a place for its value."""
+def refuse_cells(
+    values: Any, is_bad: Callable[[NDArray[Any]], Any], problem: str, remedy: Words = ()
+) -> None:
+    """Raise a fault for the first bad cell, with its column as a position. `problem` has {} for its value."""
     for span, block in blocks(values):
         cells = block.data if is_sparse(block) else block
         if np.any(flags := is_bad(cells)):
@@ -125,9 +128,8 @@ def refuse_cells(values: Any, is_bad: Callable[[NDArray[Any]], Any], problem: st
                 )
             else:
                 row, column = divmod(first, block.shape[1])
-            raise BadCell(
-                span.start + row, column, problem.format(quote(cells.flat[first : first + 1].item()))
-            )
+            value = quote(cells.flat[first : first + 1].item())
+            raise Fault(problem.format(value), remedy=remedy, row=span.start + row, column=column)
 
 
 def blocks(values: Any, *, to_densify: bool = False) -> Iterator[tuple[slice, Any]]:

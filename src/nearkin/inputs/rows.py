@@ -8,15 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Selection
-from nearkin.base.wording import on_command_line, quote
-
-
-class BadCell(ValueError):
-    """A fault in a row or a cell, raised by code that does not know their names."""
-
-    def __init__(self, row: int, column: int | None, problem: str) -> None:
-        super().__init__(row, column, problem)
-        self.row, self.column, self.problem = int(row), column, problem
+from nearkin.base.faults import Fault
 
 
 class Rows(NamedTuple):
@@ -26,7 +18,8 @@ class Rows(NamedTuple):
     form: str  # "bits", "sparse", "float32" or "float64"
     has_gaps: bool = False
     is_single: bool = False  # it was given as float32
-    owner: object = None  # for rows that an index hands out, the comparer that accepted them
+    owner: object = None  # for rows that an index hands out, the fitted measure that read them
+    is_announced: bool = False  # the user has been told of its constant rows
 
     @property
     def size(self) -> int:
@@ -39,14 +32,11 @@ class Rows(NamedTuple):
     def take(self, rows: Selection) -> Rows:
         return self._replace(values=self.values[rows])
 
-    def row_name(self, row: int) -> str:
-        return f"row {row + on_command_line.get()}"
-
-    def locate(self, fault: BadCell, among: Selection = slice(None)) -> ValueError:
-        """The message for a fault that was found in some of these rows."""
-        row = range(self.size)[among][fault.row] if isinstance(among, slice) else among[fault.row]
-        column = "" if fault.column is None else f", column {quote(self.names[fault.column])}"
-        return ValueError(f"{self.label}{column}, {self.row_name(row)}: {fault.problem}")
+    def locate(self, fault: Fault, among: Selection = slice(None)) -> Fault:
+        """Give its table and column name to a fault that was found, by position, in some of these rows."""
+        row = None if fault.row is None else int(np.arange(self.size)[among][fault.row])
+        column = self.names[fault.column] if isinstance(fault.column, int) else None
+        return fault.at(table=self.label, column=column, row=row)
 
 
 def is_on_disk(values: Any) -> bool:

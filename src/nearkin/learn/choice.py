@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.learn.checks import silenced
+from nearkin.base.faults import silenced
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.hierarchy import Merges, merge
@@ -40,13 +40,13 @@ def choose_count(
     rng: np.random.Generator,
 ) -> Choice:
     """`merges` is the hierarchy of all rows, for a linkage. `shuffle` makes the baseline of some rows."""
-    sample = draw(len(grouping.formers), MOST_ROWS, rng)
+    sample = draw(len(grouping.members), MOST_ROWS, rng)
     if len(sample) < 3:
         raise ValueError(f"{len(sample)} rows are too few to choose a number of clusters; give k")
     counts = np.arange(2, min(max_k, len(sample) - 1) + 1)
 
     def curve(source: Grouping, tree: Merges | None, rows: Integers) -> Floats:
-        matrix, scores = source.formers.subset(rows).matrix(), np.full(len(counts), np.nan)
+        matrix, scores = source.members.subset(rows).matrix(), np.full(len(counts), np.nan)
         for position, k in enumerate(counts[counts < len(rows)].tolist()):
             if tree is None:
                 medoids = medoids_of_matrix(matrix, k, rng, None, source.n_jobs)
@@ -59,8 +59,8 @@ def choose_count(
     scores, shuffled = curve(grouping, merges, sample), np.full(len(counts), np.nan)
     # Shuffling can make rows that a measure refuses, such as a distribution of zeros.
     with suppress(ValueError), silenced():
-        baseline = shuffle(grouping.formers.rows[sample])
-        tree = None if merges is None else merge(baseline.formers, method)
-        shuffled = curve(baseline, tree, np.arange(len(baseline.formers)))
+        baseline = shuffle(grouping.members.rows[sample])
+        tree = None if merges is None else merge(baseline.members, method)
+        shuffled = curve(baseline, tree, np.arange(len(baseline.members)))
     best = np.where(np.isnan(scores), -np.inf, scores).argmax()
     return Choice(int(counts[best]), counts, scores, shuffled, len(sample))

@@ -8,13 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.notices import announce
-from nearkin.base.wording import argument, counted, name_rows, quote
-from nearkin.learn.checks import check_count, silenced
+from nearkin.base.faults import Fault, announce, silenced
+from nearkin.base.wording import Argument, RowNumbers, counted, quote
+from nearkin.learn.checks import check_count
 from nearkin.learn.voting import check_weights, vote_shares, winners
 from nearkin.search.index import Index
 from nearkin.tables.frames import read_series
-from nearkin.tables.kinds import Ignore
+from nearkin.tables.kinds.ignore import Ignore
 from nearkin.tables.schema import Schema
 
 
@@ -72,7 +72,7 @@ class ColumnClassifier:
                 f"column {quote(target)} has fewer than two classes, so there is nothing to predict"
             )
         if len(unlabelled := np.flatnonzero(codes < 0)):
-            announce(f"left out {name_rows(unlabelled)}, where {quote(target)} is missing")
+            announce("left out ", RowNumbers(unlabelled), f", where {quote(target)} is missing")
         id_column = None if schema.id_column == target else schema.id_column
         schema = Schema({**schema, target: Ignore()}, id_column=id_column)
         self.table, self.codes = table[self.rows], codes[self.rows]
@@ -85,7 +85,7 @@ class ColumnClassifier:
         queries = queries.drop(self.target, strict=False)
         neighbors = self.index.nearest(queries, k=self.k, progress=progress)
         best, shares = self._vote(neighbors, self.codes)
-        _announce_lonely(np.flatnonzero(best < 0), "query")
+        _announce_unanswered(np.flatnonzero(best < 0), "query")
 
         def pick(values: Any, positions: Integers) -> pl.Series:
             return pl.Series(values, strict=False).gather(pl.Series(positions).replace(-1, None))
@@ -111,7 +111,7 @@ class ColumnClassifier:
     def cross_validate(self, folds: int, rng: np.random.Generator) -> Evaluation:
         """Each class is dealt evenly over the folds, and scales are learned anew without each fold."""
         if folds < 2:
-            raise ValueError(f"{argument('folds')} must be at least 2, not {folds}")
+            raise Fault(Argument("folds"), f" must be at least 2, not {folds}")
         if 2 * len(self.classes) > len(self.rows):
             raise ValueError(
                 f"column {quote(self.target)} has {len(self.classes):,} values in {len(self.rows):,} rows, "
@@ -127,14 +127,12 @@ class ColumnClassifier:
                 index = Index(self.table.filter(~held_out), schema=self.index.schema, **self.options)
                 neighbors = index.nearest(self.table.filter(held_out), k=self.k)
             predicted[held_out] = self._vote(neighbors, self.codes[~held_out])[0]
-        _announce_lonely(self.rows[predicted < 0], "held-out")
+        _announce_unanswered(self.rows[predicted < 0], "held-out")
         return Evaluation(self.classes, self.codes, predicted, folds)
 
     def _check_enough(self, voters: int) -> None:
         if self.k > voters:
-            raise ValueError(
-                f"{argument('k')} is {self.k}, but only {counted(voters, 'labelled row')} can vote"
-            )
+            raise Fault(Argument("k"), f" is {self.k}, but only {counted(voters, 'labelled row')} can vote")
 
     def _vote(self, neighbors: Any, codes: Integers) -> tuple[Integers, Floats]:
         shares = vote_shares(neighbors, self.weights)
@@ -153,9 +151,11 @@ def _read_classes(cells: pl.Series) -> tuple[list[Any], Integers]:
     return [levels[code] for code in used], positions[codes]
 
 
-def _announce_lonely(rows: Integers, which: str) -> None:
+def _announce_unanswered(rows: Integers, which: str) -> None:
     if len(rows):
         announce(
-            f"no prediction for {which} {name_rows(rows)}: no labelled row has enough values in the same "
-            f"columns; fill in such rows, or lower {argument('min_overlap')}"
+            f"no prediction for {which} ",
+            RowNumbers(rows),
+            ": no labelled row has enough values in the same columns",
+            remedy=("fill in such rows, or lower ", Argument("min_overlap")),
         )

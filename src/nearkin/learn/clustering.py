@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.wording import argument, quote, suggestion
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, quote, suggestion
 from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.choice import choose_count
+from nearkin.learn.features import shuffled
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
 from nearkin.learn.result import Clustering
-from nearkin.learn.source import Source, shuffled
 from nearkin.search.index import Index
 from nearkin.tables.schema import SchemaLike
 
@@ -86,7 +87,7 @@ def cluster(
     """
     _check_method(method, k=k, eps=eps, min_samples=min_samples, n_init=n_init, sample_size=sample_size)
     if not isinstance(max_k, Integral) or max_k < 2:
-        raise ValueError(f"{argument('max_k')} must be a whole number of at least 2, not {max_k!r}")
+        raise Fault(Argument("max_k"), f" must be a whole number of at least 2, not {max_k!r}")
     rng = random_generator(random_state)
     index = Index(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
     if not len(index):
@@ -97,11 +98,9 @@ def cluster(
             f"Ward's method needs Euclidean distances, not {index.metric}; use the "
             'method "average" or "medoids", or the metric "euclidean" or "seuclidean" on numeric columns'
         )
-    source, grouping = Source(X, index), Grouping(index, fill_distance, progress)
+    grouping = Grouping(index, fill_distance, progress)
     if method == "dbscan":
-        return Clustering(
-            method, source, grouping, grouping.by_density(eps, min_samples or 5, rng), None, rng
-        )
+        return Clustering(method, grouping, grouping.by_density(eps, min_samples or 5, rng), None, rng)
 
     def baseline(rows: NDArray[np.intp]) -> Grouping:
         kinds = index.schema and dict(index.schema)
@@ -114,7 +113,7 @@ def cluster(
 
     if k is not None:
         grouping.check_count("k", k)
-    merges, choice = merge(grouping.formers, method) if method in LINKAGES else None, None
+    merges, choice = merge(grouping.members, method) if method in LINKAGES else None, None
     if k is None:
         choice = choose_count(grouping, method, merges, max_k, baseline, rng)
         k = choice.k
@@ -122,7 +121,7 @@ def cluster(
         groups = grouping.by_medoids(k, rng, n_init, sample_size, score=True)
     else:
         groups = grouping.by_cutting(merges, k)
-    return Clustering(method, source, grouping, groups, choice, rng)
+    return Clustering(method, grouping, groups, choice, rng)
 
 
 def _check_method(method: str, **options: Any) -> None:
@@ -133,8 +132,8 @@ def _check_method(method: str, **options: Any) -> None:
     for name, value in options.items():
         if value is not None:
             if name not in own:
-                raise ValueError(
-                    f'{argument(name)} does not apply to the method "{method}", '
-                    f"which takes {', '.join(map(argument, own))}"
+                offered = tuple((", " * bool(at), Argument(each)) for at, each in enumerate(own))
+                raise Fault(
+                    Argument(name), f' does not apply to the method "{method}", which takes ', offered
                 )
             (check_distance if name == "eps" else check_count)(name, value)

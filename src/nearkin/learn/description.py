@@ -1,14 +1,14 @@
 """A clustering in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.base.wording import argument, counted, name_rows, printable, quote
+from nearkin.base.wording import Argument, RowNumbers, Wording, Words, counted, printable, quote
+from nearkin.learn.features import features_of
 from nearkin.learn.scores import ScoredClusters
-from nearkin.learn.source import Source
-from nearkin.learn.traits import Trait, find_traits, percent, restated_columns, show
+from nearkin.learn.statements import Statement, find_statements, percent, restated_columns, show
 
 MOST_CLUSTERS_IN_TEXT = 20
 LEAST_LEAD_OVER_SHUFFLED = 0.1
@@ -30,7 +30,7 @@ class ClusterSummary(NamedTuple):
     silhouette: float | None
     medoid: int
     medoid_name: str
-    traits: list[Trait]
+    traits: list[Statement]
 
     def __str__(self) -> str:
         score = "" if self.silhouette is None else f", silhouette {self.silhouette:z.2f}"
@@ -65,10 +65,10 @@ def headline(result: ScoredClusters) -> str:
     )
 
 
-def describe(result: ScoredClusters, source: Source, notes: Sequence[str]) -> Description:
-    features = source.features(result.labels)
+def describe(result: ScoredClusters, wording: Wording) -> Description:
+    features = features_of(result.index, result.labels)
     restated, accuracy = restated_columns(features, result.labels)
-    summary = [f"{headline(result)}.", *_on_silhouette(result), *_on_choice(result)]
+    summary = [f"{headline(result)}.", *_on_silhouette(result), *map(wording.say, _on_choice(result))]
     if restated:
         verb, pronoun = ("decides", "it") if len(restated) == 1 else ("together decide", "them")
         names = printable(" and ".join(map(quote, restated)))
@@ -76,8 +76,8 @@ def describe(result: ScoredClusters, source: Source, notes: Sequence[str]) -> De
             f"The clusters merely restate {names}, which {verb} the cluster of "
             f"{percent(accuracy)} of rows. To see what else groups the rows, ignore {pronoun}."
         )
-    clusters = list(_summaries(result, source, find_traits(features, result.labels, restated)))
-    notes = [*notes, *_on_rows(result)]
+    clusters = list(_summaries(result, find_statements(features, result.labels, restated), wording))
+    notes = list(map(wording.say, [*result.groups.notes, *_on_rows(result)]))
 
     shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS_IN_TEXT])
     rest = f"… and {counted(len(clusters) - len(shown), 'smaller cluster')}." if shown != clusters else ""
@@ -88,14 +88,16 @@ def describe(result: ScoredClusters, source: Source, notes: Sequence[str]) -> De
     return text
 
 
-def _summaries(result: ScoredClusters, source: Source, traits: list[list[Trait]]) -> Iterator[ClusterSummary]:
+def _summaries(
+    result: ScoredClusters, traits: list[list[Statement]], wording: Wording
+) -> Iterator[ClusterSummary]:
     is_scored = ~np.isnan(result.silhouettes)
     labels, scores = result.labels[is_scored], result.silhouettes[is_scored]
     totals, counts = (np.bincount(labels, weights, result.n_clusters) for weights in (scores, None))
     for number, (size, medoid) in enumerate(zip(result.sizes.tolist(), result.medoids.tolist(), strict=True)):
         score = float(totals[number] / counts[number]) if counts[number] else None
-        name = name_rows([medoid])
-        if (known_as := source.id_of(medoid)) is not None:
+        name = wording.say(RowNumbers([medoid]))
+        if (known_as := result.id_of(medoid)) is not None:
             name += f" ({show(str(known_as))})"
         yield ClusterSummary(
             number, size, percent(size / len(result.labels)), score, medoid, name, traits[number]
@@ -113,32 +115,31 @@ def _on_silhouette(result: ScoredClusters) -> Iterator[str]:
     yield f"Mean silhouette {result.silhouette:z.2f}{sample}: {verdict}."
 
 
-def _on_choice(result: ScoredClusters) -> Iterator[str]:
+def _on_choice(result: ScoredClusters) -> Iterator[Words]:
     if (choice := result.choice) is None or np.isnan(choice.silhouettes).all():
         return
     first, last = choice.counts[[0, -1]]
     sentence = f"k = {choice.k} has the best silhouette from {first} to {last}"
     if choice.rows < len(result.labels) - len(result.set_aside):
         sentence += f" on a sample of {choice.rows:,} rows"
-    if first < choice.k == last < choice.rows - 1:
-        sentence += f"; a larger {argument('max_k')} may score higher"
-    yield f"{sentence}."
+    is_at_the_end = bool(first < choice.k == last < choice.rows - 1)
+    yield sentence, ("; a larger ", Argument("max_k"), " may score higher") * is_at_the_end, "."
     if not np.isnan(baseline := choice.shuffled[choice.k - first]):
         is_clear = choice.silhouettes[choice.k - first] - baseline >= LEAST_LEAD_OVER_SHUFFLED
         ending = "." if is_clear else ", so the clusters owe little to how the columns go together."
         yield f"With each column shuffled, the same k scores {baseline:z.2f}{ending}"
 
 
-def _on_rows(result: ScoredClusters) -> Iterator[str]:
+def _on_rows(result: ScoredClusters) -> Iterator[Words]:
     if result.sample_size:
         yield f"The medoids come from samples of {result.sample_size:,} rows; every row was then assigned."
     elif result.is_silhouette_sampled and result.method != "medoids":
         yield "The medoids of large clusters come from a sample of their rows."
     if len(result.set_aside):
-        yield f"Nearly empty, so set aside while the groups formed: {name_rows(result.set_aside)}."
+        yield "Nearly empty, so set aside while the groups formed: ", RowNumbers(result.set_aside), "."
     loose = np.flatnonzero(result.labels < 0)
     if len(loose) and result.method == "dbscan":
         share = percent(len(loose) / len(result.labels))
         yield f"Noise, with the label -1: {counted(len(loose), 'row')} ({share})."
     elif len(loose):
-        yield f"Comparable with no cluster, and given the label -1: {name_rows(loose)}."
+        yield "Comparable with no cluster, and given the label -1: ", RowNumbers(loose), "."

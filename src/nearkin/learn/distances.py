@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.faults import Fault
 from nearkin.base.progress import working
 from nearkin.base.threads import run_tasks
-from nearkin.base.wording import argument, name_rows
+from nearkin.base.wording import Argument, RowNumbers
 
 if TYPE_CHECKING:
     from nearkin.search.index import Index
@@ -85,9 +86,11 @@ class Distances:
                     raise no_distance_error(self.index.metric, row, columns[is_missing])
                 values[is_missing] = self.fill_distance
             if values.min() < 0:
-                raise ValueError(
-                    f'metric "{self.index.metric}" gives {name_rows([row, columns[values.argmin()]])} the '
-                    f"negative distance {values.min():g}; cluster with another, such as cosine or euclidean"
+                raise Fault(
+                    f'metric "{self.index.metric}" gives ',
+                    RowNumbers([row, columns[values.argmin()]]),
+                    f" the negative distance {values.min():g}",
+                    remedy="cluster with another, such as cosine or euclidean",
                 )
         return block
 
@@ -106,12 +109,19 @@ def matrix_blocks(
                 work.progress(len(some) / len(positions))
 
 
-def no_distance_error(metric: str, row: int, others: Integers) -> ValueError:
-    return ValueError(
-        f"{name_rows([row])} has no {metric} distance to {name_rows(others)}: they share no column with "
-        "values, or the measure is undefined or infinite for them. Drop or fill in such rows, raise "
-        f"{argument('min_overlap')} to set more sparse rows aside, or give {argument('fill_distance')}, "
-        "the distance to assume for such pairs; 1 is the largest under gower"
+def no_distance_error(metric: str, row: int, others: Integers) -> Fault:
+    return Fault(
+        RowNumbers([row]),
+        f" has no {metric} distance to ",
+        RowNumbers(others),
+        ": they share no column with values, or the measure is undefined or infinite for them",
+        remedy=(
+            "drop or fill in such rows, raise ",
+            Argument("min_overlap"),
+            " to set more sparse rows aside, or give ",
+            Argument("fill_distance"),
+            ", the distance to assume for such pairs (1 is the largest under gower)",
+        ),
     )
 
 

@@ -1,12 +1,14 @@
 """What the estimators share: scikit-learn's rules for arrays, and tables passed through as they are."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nearkin.fitted.fit import reads_kinds
 from nearkin.inputs.bits import Bits
 from nearkin.search.index import Index
 from nearkin.tables.frames import is_table, library_of, read_columns
@@ -34,7 +36,7 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _reads_columns(self) -> bool:
         """Whether even a plain array is read as a table, whose cells may be text or gaps."""
-        return self.schema is not None or str(getattr(self.metric, "name", self.metric)).lower() == "gower"
+        return self.schema is not None or _reads_kinds(self.metric)
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
         if not reset:
@@ -76,3 +78,10 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
         )
         self.effective_metric_, self.schema_ = index.metric, index.schema
         return index
+
+
+def _reads_kinds(metric: Any) -> bool:
+    """Tags are asked for before `fit` checks the metric, so a wrong one must not raise here."""
+    with suppress(ValueError, TypeError):
+        return reads_kinds(metric)
+    return False

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.notices import announce
-from nearkin.base.wording import argument, counted, name_rows
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Argument, RowNumbers, Words, counted
 from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.distances import Distances, draw
 from nearkin.learn.hierarchy import Merges, graft
@@ -41,7 +41,7 @@ class Groups:
     merges: Merges | None = None
     sample_size: int | None = None
     eps: float | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Words] = field(default_factory=list)
 
 
 class Grouping:
@@ -65,16 +65,17 @@ class Grouping:
         self.set_aside = np.flatnonzero(is_aside)
         # Any overlap will do between rows that are full enough, and so their distances are symmetric.
         self.everyone = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance, progress)
-        self.formers = self.everyone.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.everyone
+        self.members = self.everyone.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.everyone
 
     def check_count(self, name: str, k: int) -> None:
         """Refuse more clusters than there are rows to form them."""
         check_count(name, k)
-        if k > len(self.formers):
+        if k > len(self.members):
             aside = " that are not nearly empty" if len(self.set_aside) else ""
-            raise ValueError(
-                f"{argument(name)} is {k}, but there are only {counted(len(self.formers), 'row')}{aside}; "
-                "ask for fewer clusters"
+            raise Fault(
+                Argument(name),
+                f" is {k}, but there are only {counted(len(self.members), 'row')}{aside}",
+                remedy="ask for fewer clusters",
             )
 
     def cost(self, labels: Integers, medoids: Integers) -> float:
@@ -84,8 +85,8 @@ class Grouping:
         if not len(rows):
             return 0.0
         queries = self.index.rows(rows)
-        gaps = np.asarray(self.index.paired(queries, medoids[labels[rows]]), np.float64)
-        return float(np.where(np.isfinite(gaps), gaps, self.everyone.fill_distance or 0).sum())
+        distances = np.asarray(self.index.paired(queries, medoids[labels[rows]]), np.float64)
+        return float(np.where(np.isfinite(distances), distances, self.everyone.fill_distance or 0).sum())
 
     def by_medoids(
         self, k: int, rng: np.random.Generator, n_init: int | None, sample_size: int | None, *, score: bool
@@ -94,42 +95,47 @@ class Grouping:
         for name, count in {"n_init": n_init, "sample_size": sample_size}.items():
             if count is not None:
                 check_count(name, count)
-        formers, scores = self.formers, None
-        if is_whole := len(formers) <= max(sample_size or MOST_MATRIX_ROWS, k):
-            matrix, sample_size = formers.matrix(), None
+        members, scores = self.members, None
+        if is_whole := len(members) <= max(sample_size or MOST_MATRIX_ROWS, k):
+            matrix, sample_size = members.matrix(), None
             medoids = medoids_of_matrix(matrix, k, rng, n_init, self.n_jobs)
         else:
             if sample_size is not None and sample_size < k:
-                raise ValueError(f"{argument('sample_size')} is {sample_size}, too few for {k} medoids")
+                raise Fault(Argument("sample_size"), f" is {sample_size}, too few for {k} medoids")
             sample_size = sample_size or max(SAMPLE_ROWS, min(10 * k, MOST_MATRIX_ROWS), k)
-            medoids = medoids_of_samples(formers, k, sample_size, rng, n_init)
-        medoids = formers.rows[medoids]
+            medoids = medoids_of_samples(members, k, sample_size, rng, n_init)
+        medoids = members.rows[medoids]
         labels, medoids = assign(self.everyone.nearest_of(medoids)[0], medoids)
-        if is_whole and score and (labels[formers.rows] >= 0).all():
-            scores = silhouettes([(np.arange(len(matrix)), matrix)], labels[formers.rows], self.n_jobs)[0]
+        if is_whole and score and (labels[members.rows] >= 0).all():
+            scores = silhouettes([(np.arange(len(matrix)), matrix)], labels[members.rows], self.n_jobs)[0]
         if len(medoids) < k:
             announce(f"the rows form only {counted(len(medoids), 'distinct group')}, not the {k} asked for")
         return Groups(_announce_strays(labels), medoids, scores, sample_size=sample_size)
 
     def by_cutting(self, merges: Merges, k: int) -> Groups:
         """k groups from the hierarchy of the rows that form groups."""
-        hosts = self._hosts(self.formers.rows, np.inf)
+        hosts = self._hosts(self.members.rows, np.inf)
         labels = _announce_strays(self._spread(merges.cut(k), hosts))
-        return Groups(labels, merges=graft(merges, self.formers.rows, self.set_aside, hosts))
+        return Groups(labels, merges=graft(merges, self.members.rows, self.set_aside, hosts))
 
     def by_density(self, eps: float | None, min_samples: int, rng: np.random.Generator) -> Groups:
         from nearkin.learn.dbscan import dbscan, typical_eps
 
-        index, notes = self.formers.index, []
+        index = self.members.index
+        notes: list[Words] = []
         if eps is None:
             eps = typical_eps(index, min_samples, draw(len(index), ROWS_FOR_EPS, rng))
             notes.append(
-                f"The radius was set to {eps:.4g}, within which nine rows in ten have "
-                f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with {argument('eps')}."
+                (
+                    f"The radius was set to {eps:.4g}, within which nine rows in ten have "
+                    f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with ",
+                    Argument("eps"),
+                    ".",
+                )
             )
-        labels, is_core = dbscan(index, float(eps), min_samples, self.formers.progress)
+        labels, is_core = dbscan(index, float(eps), min_samples, self.members.progress)
         return Groups(
-            self._spread(labels, self._hosts(self.formers.rows[is_core], eps)), eps=eps, notes=notes
+            self._spread(labels, self._hosts(self.members.rows[is_core], eps)), eps=eps, notes=notes
         )
 
     def _hosts(self, candidates: Integers, radius: float) -> Integers:
@@ -141,7 +147,7 @@ class Grouping:
 
     def _spread(self, formed: Integers, hosts: Integers) -> Integers:
         labels = np.full(len(self.index), -1)
-        labels[self.formers.rows] = formed
+        labels[self.members.rows] = formed
         labels[self.set_aside] = np.where(hosts >= 0, labels[hosts], -1)
         return labels
 
@@ -149,7 +155,9 @@ class Grouping:
 def _announce_strays(labels: Integers) -> Integers:
     if len(strays := np.flatnonzero(labels < 0)):
         announce(
-            f"no cluster can be compared with {name_rows(strays)}, so the label is -1; "
-            "fill in or drop such rows"
+            "no cluster can be compared with ",
+            RowNumbers(strays),
+            ", so the label is -1",
+            remedy="fill in or drop such rows",
         )
     return labels

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import name_rows
+from nearkin.base.faults import announce
+from nearkin.base.wording import RowNumbers
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.grouping import Grouping, random_generator
@@ -84,7 +84,9 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         labels = self._medoids.nearest(queries, k=1).indices[:, 0].astype(np.intp)
         if (labels < 0).any():
             announce(
-                f"no medoid can be compared with {name_rows(np.flatnonzero(labels < 0))}; the label is -1"
+                "no medoid can be compared with ",
+                RowNumbers(np.flatnonzero(labels < 0)),
+                remedy="the label is -1",
             )
         return labels
 
@@ -105,5 +107,5 @@ def _take(X: Any, rows: NDArray[np.intp]) -> Any:
     if not is_table(X):
         return X[rows]
     if library_of(X) and hasattr(X, "shape"):
-        return X.iloc[rows] if hasattr(X, "iloc") else X.take(rows) if hasattr(X, "take") else X[rows]
+        return X.take(rows) if hasattr(X, "take") else X[rows]
     return {name: column.take(rows).to_numpy() for name, column in read_columns(X).items()}

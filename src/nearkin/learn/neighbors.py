@@ -10,7 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from nearkin.base.arrays import Floats
-from nearkin.base.wording import name_rows
+from nearkin.base.faults import Fault
+from nearkin.base.wording import RowNumbers
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.voting import Weights, check_weights, class_shares, require_neighbors, vote_shares, winners
@@ -109,8 +110,8 @@ class _Voter(_NeighborSearch):
 
 def _refuse_gaps(is_gap: NDArray[np.bool_]) -> None:
     if is_gap.any():
-        raise ValueError(
-            f"y is missing (NaN) or infinite in {name_rows(np.flatnonzero(is_gap))}; drop such rows"
+        raise Fault(
+            "y is missing (NaN) or infinite in ", RowNumbers(np.flatnonzero(is_gap)), remedy="drop such rows"
         )
 
 

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.wording import listing, name_rows, quote
+from nearkin.base.wording import RowNumbers, listing, quote
 from nearkin.learn.distances import draw
-from nearkin.learn.grouping import Grouping
 from nearkin.learn.scores import ScoredClusters
-from nearkin.learn.source import Source
 from nearkin.report import cluster_plots
 
 if TYPE_CHECKING:
@@ -32,9 +30,9 @@ CAPTIONS = {
 class Pictures:
     """The pictures of one result. Those of a matrix share one sample of the rows."""
 
-    def __init__(self, result: ScoredClusters, source: Source, grouping: Grouping, seed: int) -> None:
-        self.result, self.source, self.grouping, self.seed = result, source, grouping, seed
-        has_pairs = len(grouping.formers) > 1
+    def __init__(self, result: ScoredClusters) -> None:
+        self.result = result
+        has_pairs = len(result.grouping.members) > 1
         is_possible = {
             "map": has_pairs,
             "silhouettes": result.n_clusters > 1,
@@ -72,14 +70,15 @@ class Pictures:
         return cluster_plots.cluster_heat_map(matrix, result.labels[rows], names, title=title, axes=axes)
 
     def _name(self, row: int) -> Any:
-        return name_rows([row]) if (name := self.source.id_of(row)) is None else name
+        name = self.result.id_of(row)
+        return self.result.wording.say(RowNumbers([row])) if name is None else name
 
     @cached_property
     def _sample(self) -> tuple[Integers, Floats]:
         """Random rows and the medoids of the largest clusters, and the distances between them."""
-        formers, result = self.grouping.formers.rows, self.result
+        members, result = self.result.grouping.members.rows, self.result
         rows = result.medoids[np.argsort(-result.sizes, kind="stable")[: cluster_plots.MOST_NAMED_CLUSTERS]]
-        others = np.setdiff1d(formers, rows, assume_unique=True)
-        rng = np.random.default_rng(self.seed)
+        others = np.setdiff1d(members, rows, assume_unique=True)
+        rng = np.random.default_rng(result.seed)
         rows = np.union1d(rows, others[draw(len(others), MOST_ROWS - len(rows), rng)])
-        return rows, self.grouping.everyone.subset(rows).matrix()
+        return rows, self.result.grouping.everyone.subset(rows).matrix()

@@ -42,7 +42,7 @@ class Clustering(ScoredClusters):
 
     @cached_property
     def _description(self) -> Description:
-        return describe(self, self._source, self._groups.notes)
+        return describe(self, self.wording)
 
     def plot(self, kind: str = "map", *, axes: Any = None) -> "Figure":
         """Draw "map", "silhouettes", "matrix", "dendrogram" or "choice"; needs the `plot` extra.
@@ -51,7 +51,7 @@ class Clustering(ScoredClusters):
         """
         from nearkin.learn.pictures import Pictures
 
-        return Pictures(self, self._source, self._grouping, self._seed).draw(kind, axes)
+        return Pictures(self).draw(kind, axes)
 
     def report(
         self,
@@ -64,6 +64,6 @@ class Clustering(ScoredClusters):
         from nearkin.learn.pictures import Pictures
         from nearkin.report.page import write_page
 
-        pictures = Pictures(self, self._source, self._grouping, self._seed)
+        pictures = Pictures(self)
         figures = [(pictures.draw(kind), caption) for kind, caption in pictures.captions.items()]
         write_page(path, title, self.describe(), figures, self.schema, inputs=inputs)

@@ -1,15 +1,16 @@
 """The figures that describe a set of clusters."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.wording import PYTHON, Wording
 from nearkin.learn.choice import Choice
 from nearkin.learn.distances import draw
 from nearkin.learn.grouping import Grouping, Groups
 from nearkin.learn.silhouette import silhouettes
-from nearkin.learn.source import Source
 
 MOST_EXACT_ROWS = 100_000
 SAMPLE_ROWS = 2000
@@ -18,10 +19,11 @@ SAMPLE_ROWS = 2000
 class ScoredClusters:
     """Groups of rows with their medoids and silhouettes, which are computed on first use."""
 
+    wording: Wording = PYTHON  # how descriptions and pictures name rows and arguments
+
     def __init__(
         self,
         method: str,
-        source: Source,
         grouping: Grouping,
         groups: Groups,
         choice: Choice | None,
@@ -33,49 +35,53 @@ class ScoredClusters:
         self.sample_size, self.eps = groups.sample_size, groups.eps
         self.sizes = np.bincount(self.labels[self.labels >= 0])
         self.n_clusters = len(self.sizes)
-        self._source, self._grouping, self._groups = source, grouping, groups
-        self._seed = int(rng.integers(2**31))
+        self.grouping, self.groups = grouping, groups
+        self.seed = int(rng.integers(2**31))
         # The rows that formed the clusters. Only they are scored and drawn.
-        self._members = grouping.formers.rows[self.labels[grouping.formers.rows] >= 0]
+        self._clustered = grouping.members.rows[self.labels[grouping.members.rows] >= 0]
+
+    def id_of(self, row: int) -> Any:
+        """What the table's id column calls a row, or None."""
+        return None if self.index.ids is None else self.index.ids[row]
 
     @cached_property
     def linkage(self) -> Floats | None:
         """The hierarchy of all rows in SciPy's form, or None for "medoids" and "dbscan"."""
-        return None if self._groups.merges is None else self._groups.merges.linkage()
+        return None if self.groups.merges is None else self.groups.merges.linkage()
 
     @cached_property
     def medoids(self) -> Integers:
         """For each cluster, the row with the least total distance to the others, or if sampled, nearly so."""
-        if self._groups.medoids is not None:
-            return self._groups.medoids
-        labels, rng = self.labels[self._members], np.random.default_rng(self._seed)
+        if self.groups.medoids is not None:
+            return self.groups.medoids
+        labels, rng = self.labels[self._clustered], np.random.default_rng(self.seed)
         if self.is_silhouette_sampled:
             totals = np.full(len(labels), np.inf)
             for positions in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
                 some = positions[draw(len(positions), SAMPLE_ROWS, rng)]
-                totals[some] = self._grouping.everyone.subset(self._members[some]).matrix().sum(axis=1)
+                totals[some] = self.grouping.everyone.subset(self._clustered[some]).matrix().sum(axis=1)
         else:
             totals = self._scores[1]
         order = np.argsort(totals, kind="stable")
-        return self._members[order[np.unique(labels[order], return_index=True)[1]]]
+        return self._clustered[order[np.unique(labels[order], return_index=True)[1]]]
 
     @cached_property
     def cost(self) -> float:
         """The sum of the distances from rows to their clusters' medoids."""
-        return self._grouping.cost(self.labels, self.medoids)
+        return self.grouping.cost(self.labels, self.medoids)
 
     @property
     def is_silhouette_sampled(self) -> bool:
         """Whether only a sample of the rows is scored, each against all rows."""
-        return self._groups.silhouettes is None and len(self._members) > MOST_EXACT_ROWS
+        return self.groups.silhouettes is None and len(self._clustered) > MOST_EXACT_ROWS
 
     @cached_property
     def silhouettes(self) -> Floats:
         """Each row's silhouette; NaN for rows that are set aside, in no cluster or not in the sample."""
         scores = np.full(len(self.labels), np.nan)
-        known = self._groups.silhouettes
+        known = self.groups.silhouettes
         if self.n_clusters > 1:
-            scores[self._members] = self._scores[0] if known is None else known
+            scores[self._clustered] = self._scores[0] if known is None else known
         return scores
 
     @property
@@ -85,9 +91,9 @@ class ScoredClusters:
 
     @cached_property
     def _scores(self) -> tuple[Floats, Floats]:
-        if not len(self._members):
+        if not len(self._clustered):
             return np.empty(0), np.empty(0)
-        distances, sample = self._grouping.everyone.subset(self._members), None
+        distances, sample = self.grouping.everyone.subset(self._clustered), None
         if self.is_silhouette_sampled:
-            sample = draw(len(distances), SAMPLE_ROWS, np.random.default_rng(self._seed))
-        return silhouettes(distances.blocks(sample), self.labels[self._members], self.index.n_jobs)
+            sample = draw(len(distances), SAMPLE_ROWS, np.random.default_rng(self.seed))
+        return silhouettes(distances.blocks(sample), self.labels[self._clustered], self.index.n_jobs)

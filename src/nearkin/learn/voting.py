@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
-from nearkin.base.wording import name_rows
+from nearkin.base.faults import Fault
+from nearkin.base.wording import RowNumbers
 
 if TYPE_CHECKING:
     from nearkin.search.index import Neighbors
@@ -22,10 +23,12 @@ def check_weights(weights: Weights) -> None:
 
 def require_neighbors(neighbors: "Neighbors") -> None:
     """Refuse queries that found no neighbour."""
-    if len(lonely := np.flatnonzero(neighbors.indices[:, 0] < 0)):
-        raise ValueError(
-            f"no training row can be compared with {name_rows(lonely)} of the queries; "
-            "fill in or drop such rows, or lower min_overlap"
+    if len(unanswered := np.flatnonzero(neighbors.indices[:, 0] < 0)):
+        raise Fault(
+            "no training row can be compared with ",
+            RowNumbers(unanswered),
+            " of the queries",
+            remedy="fill in or drop such rows, or lower min_overlap",
         )
 
 

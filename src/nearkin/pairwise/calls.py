@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
 from nearkin.base.progress import working
 from nearkin.base.threads import Work, thread_count
 from nearkin.catalogue import registry
-from nearkin.catalogue.measure import Measure
 from nearkin.engine.blocks import paired_values
-from nearkin.fitted.choose import learn, measure_of
-from nearkin.fitted.comparer import Comparer
-from nearkin.fitted.plan import Encoding, announce_flat_rows
+from nearkin.fitted.fit import Metric, Request, fit, measure_of
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import RecordMaker, announce_constant_rows
 from nearkin.inputs.arrays import as_floats, as_matrix, is_sparse, refuse_cells
 from nearkin.inputs.bits import Bits
-from nearkin.inputs.rows import BadCell, Rows
+from nearkin.inputs.rows import Rows
 from nearkin.pairwise.matrices import DOUBLE, matrix, result_dtype, result_space
 from nearkin.tables.frames import is_table
-
-Metric: TypeAlias = str | Measure | Callable[..., float]
 
 
 def pairwise_distances(
@@ -71,7 +69,7 @@ def pairwise_distances(
     >>> pairwise_distances({"mass": [2, 4, 6], "colour": ["red", "red", "blue"]}, metric="gower")[0]
     array([0.  , 0.25, 1.  ])
     """
-    return _pairwise(X, Y, metric, schema, missing, dtype, out, n_jobs, progress, params, as_similarity=False)
+    return _pairwise(X, Y, Request(metric, params, schema, missing), dtype, out, n_jobs, progress)
 
 
 def pairwise_similarities(
@@ -94,70 +92,50 @@ def pairwise_similarities(
     >>> pairwise_similarities([[1, 1, 0]], [[1, 0, 0], [1, 1, 0]], "jaccard")
     array([[0.5, 1. ]])
     """
-    return _pairwise(X, Y, metric, schema, missing, dtype, out, n_jobs, progress, params, as_similarity=True)
+    return _pairwise(X, Y, Request(metric, params, schema, missing, True), dtype, out, n_jobs, progress)
 
 
 def _pairwise(
     X: Any,
     Y: Any,
-    metric: Metric,
-    schema: Any,
-    missing: str | None,
+    request: Request,
     dtype: DTypeLike | None,
     out: Floats | None,
     n_jobs: int | None,
     progress: bool,
-    params: dict[str, Any],
-    *,
-    as_similarity: bool,
 ) -> Floats:
-    if is_precomputed(metric):
-        for name in params.keys() - {"ensure_all_finite"}:
+    if is_precomputed(request.metric):
+        for name in request.params.keys() - {"ensure_all_finite"}:
             raise TypeError(f"a precomputed matrix takes no parameter {name!r}")
-        values = precomputed(X, Y, may_be_negative=as_similarity)
+        values = precomputed(X, Y, may_be_negative=request.as_similarity)
         if out is None:
             return values if dtype is None else values.astype(dtype, copy=False)
         result_space(values.shape, result_dtype(dtype, out), out)[...] = values
         return out
     with working(n_jobs, progress) as work:
-        comparer, x, y = accept(X, Y, metric, params, work, schema, missing, as_similarity=as_similarity)
-        return matrix(comparer, x, y, dtype, out, work)
+        fitted, x, y = fit_pair(X, Y, request, work)
+        return matrix(fitted, x, y, dtype, out, work)
 
 
-def accept(
-    X: Any,
-    Y: Any,
-    metric: Metric,
-    params: dict[str, Any],
-    work: Work,
-    schema: Any = None,
-    missing: str | None = None,
-    *,
-    as_similarity: bool = False,
-) -> tuple[Comparer, Rows, Rows]:
-    """The comparer for a matrix call, and both sides; they are one object if the input is."""
+def fit_pair(X: Any, Y: Any, request: Request, work: Work) -> tuple[Fitted, Rows, Rows]:
+    """Fit as scikit-learn's calls do. The two sides are one object if the input is."""
     if work.n_jobs is not None:
         thread_count(work.n_jobs)
-    usual = "raise" if params.pop("ensure_all_finite", True) in (True, None) else "propagate"
+    if (params := request.params).pop("ensure_all_finite", True) not in (True, None):
+        request = request._replace(usual_missing="propagate")
     for hint in ("X_norm_squared", "Y_norm_squared"):  # scikit-learn's short cut, which loses precision
         params.pop(hint, None)
-    if "squared" in params and measure_of(metric) is registry.measure("euclidean"):
-        metric = "sqeuclidean" if params.pop("squared") else metric
-    inputs = [("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)]
-    comparer, rows = learn(
-        inputs,
-        metric,
-        params,
-        work,
-        schema=schema,
-        missing=missing,
-        usual_missing=usual,
-        as_similarity=as_similarity,
-    )
-    return comparer, rows[0], rows[-1]
+    if (
+        "squared" in params
+        and measure_of(request.metric) is registry.measure("euclidean")
+        and params.pop("squared")
+    ):
+        request = request._replace(metric="sqeuclidean")
+    fitted, rows = fit([("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)], request, work)
+    return fitted, rows[0], rows[-1]
 
 
-def is_precomputed(metric: Metric) -> bool:
+def is_precomputed(metric: Metric | None) -> bool:
     return isinstance(metric, str) and metric.lower() == "precomputed"
 
 
@@ -173,7 +151,7 @@ def precomputed(X: Any, Y: Any, *, may_be_negative: bool) -> Floats:
         refuse_cells(
             values, lambda cells: not may_be_negative and cells < 0, "{} is negative, so it is no distance"
         )
-    except BadCell as fault:
+    except Fault as fault:
         raise Rows(values, "X", range(expected), "").locate(fault) from None
     return values  # type: ignore[no-any-return]
 
@@ -199,20 +177,20 @@ def paired_distances(
     array([7., 1.])
     """
     with working(n_jobs, progress) as work:
-        comparer, x, y = accept(X, Y, metric, params, work, schema, missing)
+        fitted, x, y = fit_pair(X, Y, Request(metric, params, schema, missing), work)
         if x.size != y.size:
             raise ValueError(f"X has {x.size} rows and Y has {y.size}, but paired rows must be as many")
         result = result_space((x.size,), result_dtype(dtype, out, x, y), out, x, y)
-        result[...] = _paired(comparer, x, y, work, in_float64=result.dtype == DOUBLE)
+        result[...] = _paired(fitted, x, y, work, in_float64=result.dtype == DOUBLE)
         return result
 
 
-def _paired(comparer: Comparer, x: Rows, y: Rows, work: Work, *, in_float64: bool) -> Floats:
-    plan = comparer.plan(x, y, in_float64=in_float64)
-    encodings = Encoding(plan, x), Encoding(plan, y)
-    left, right = (each.records(work, is_read_once=True) for each in encodings)
+def _paired(fitted: Fitted, x: Rows, y: Rows, work: Work, *, in_float64: bool) -> Floats:
+    plan = fitted.plan(x, y, in_float64=in_float64)
+    makers = RecordMaker(plan, x), RecordMaker(plan, y)
+    left, right = (each.records(work, is_read_once=True) for each in makers)
     values = paired_values(plan.rule, left, right, work)
-    announce_flat_rows(comparer.name, *encodings)
+    announce_constant_rows(fitted.name, *makers)
     return values
 
 
@@ -241,15 +219,15 @@ def similarity(u: Any, v: Any, metric: Metric = "cosine", **params: Any) -> floa
 
 
 def _of_two(u: Any, v: Any, metric: Metric, params: dict[str, Any], *, as_similarity: bool) -> float:
-    options = {name: params.pop(name, None) for name in ("schema", "missing")}
+    request = Request(metric, params, params.pop("schema", None), params.pop("missing", None), as_similarity)
     inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
-    comparer, (x, y) = learn(inputs, metric, params, Work(1), as_similarity=as_similarity, **options)
+    fitted, (x, y) = fit(inputs, request, Work(1))
     for rows in (x, y):
         if rows.size != 1:
             raise ValueError(
                 f"{rows.label} has {rows.size} rows, but must be one vector; use pairwise_distances"
             )
-    return float(_paired(comparer, x, y, Work(1), in_float64=True)[0])
+    return float(_paired(fitted, x, y, Work(1), in_float64=True)[0])
 
 
 def as_one_row(vector: Any, label: str) -> Any:
@@ -277,7 +255,7 @@ def contingency(u: Any, v: Any) -> tuple[int, int, int, int]:
     (1, 2, 1, 1)
     """
     inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
-    _, rows = learn(inputs, registry.measure("jaccard"), {}, Work(1))
+    _, rows = fit(inputs, Request("jaccard", {}), Work(1))
     if any(each.size != 1 for each in rows):
         raise ValueError("u and v must each be one vector")
     x, y = (as_floats(each.values, float)[0] != 0 for each in rows)

@@ -8,8 +8,8 @@ from typing import Any
 from nearkin.base.arrays import Floats
 from nearkin.base.progress import working
 from nearkin.catalogue import registry
-from nearkin.fitted.choose import learn, measure_of
-from nearkin.pairwise.calls import Metric, accept, is_precomputed, pairwise_similarities, precomputed
+from nearkin.fitted.fit import Metric, Request, fit, reads_kinds
+from nearkin.pairwise.calls import fit_pair, is_precomputed, pairwise_similarities, precomputed
 from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, matrix_bands, result_dtype
 from nearkin.tables.frames import is_table, measurements, read_columns
 
@@ -59,17 +59,15 @@ def _as_scipy(
     if schema is None and is_table(table := inputs[0][1]) and not measurements(table):
         schema = _every_number(table, metric)
     with working(n_jobs, progress) as work:
-        comparer, rows = learn(
-            inputs, metric, params, work, schema=schema, missing=missing, usual_missing="propagate"
-        )
+        fitted, rows = fit(inputs, Request(metric, params, schema, missing, False, "propagate"), work)
         if inputs[0][1] is inputs[-1][1]:
             rows[-1] = rows[0]
-        return compute(comparer, *rows, DOUBLE if dtype is None else dtype, out, work)
+        return compute(fitted, *rows, DOUBLE if dtype is None else dtype, out, work)
 
 
 def _every_number(table: Any, metric: Metric) -> dict[Hashable, str] | None:
     """SciPy uses every column, so one that looks like a running number is not left out here."""
-    if measure_of(metric) is registry.GOWER:
+    if reads_kinds(metric):
         return None
     return {name: "interval" for name, column in read_columns(table).items() if column.content == "numbers"}
 
@@ -126,9 +124,9 @@ def pairwise_distances_chunked(
         if is_precomputed(metric):
             bands: Iterator[tuple[int, Floats]] = iter([(0, precomputed(X, Y, may_be_negative=False))])
         else:
-            comparer, x, y = accept(X, Y, metric, params, work, schema, missing)
+            fitted, x, y = fit_pair(X, Y, Request(metric, params, schema, missing), work)
             room = (DEFAULT_WORKING_MEMORY if working_memory is None else working_memory) * 2**20
-            bands = matrix_bands(comparer, x, y, result_dtype(dtype, None, x, y), int(room // 8), work)
+            bands = matrix_bands(fitted, x, y, result_dtype(dtype, None, x, y), int(room // 8), work)
         for start, band in bands:
             yield band if reduce_func is None else _checked(reduce_func(band, start), band.shape[0])
 

@@ -13,17 +13,14 @@ from numpy.typing import DTypeLike
 from nearkin.base.arrays import Floats, spans
 from nearkin.base.memory import require_disk_for, require_memory
 from nearkin.base.threads import Work
+from nearkin.base.wording import Phrase
 from nearkin.engine.blocks import BAND
 from nearkin.engine.matrix import fill_condensed, fill_matrix
-from nearkin.fitted.comparer import Comparer
-from nearkin.fitted.plan import Encoding, announce_flat_rows
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import RecordMaker, announce_constant_rows
 from nearkin.inputs.rows import Rows, is_on_disk
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
-SMALLER_RESULTS = (
-    "pass out= a numpy.memmap or dtype='float32', or use nearest, within or pairwise_distances_chunked, "
-    "which never hold the whole matrix"
-)
 
 
 def natural_dtype(*inputs: Rows) -> np.dtype[Any]:
@@ -44,7 +41,7 @@ def result_space(shape: tuple[int, ...], dtype: np.dtype[Any], out: Any, *inputs
     if out is None:
         if (size := math.prod(shape) * dtype.itemsize) > 2**26:
             require_memory(
-                size, f"a result of {' x '.join(f'{length:,}' for length in shape)}", SMALLER_RESULTS
+                size, f"a result of {' x '.join(f'{length:,}' for length in shape)}", Phrase.SMALLER_MATRIX
             )
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
@@ -69,39 +66,39 @@ def _overlap(out: Any, values: Any) -> bool:
     return len(maps) == 2 and os.path.samefile(out.filename, values.filename)
 
 
-def matrix(comparer: Comparer, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
+def matrix(fitted: Fitted, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
     dtype = result_dtype(dtype, out, x, y)
     result = result_space((x.size, y.size), dtype, out, x, y)
-    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
-    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
+    plan = fitted.plan(x, y, in_float64=dtype == DOUBLE)
+    makers = [RecordMaker(plan, x)] if y is x else [RecordMaker(plan, x), RecordMaker(plan, y)]
     # Against a few rows, each block of the other side is read once, so it is best prepared on the way.
-    x_records = encodings[0].records(work, is_read_once=0 < y.size <= BAND)
-    y_records = x_records if y is x else encodings[1].records(work, is_read_once=0 < x.size <= BAND)
+    x_records = makers[0].records(work, is_read_once=0 < y.size <= BAND)
+    y_records = x_records if y is x else makers[1].records(work, is_read_once=0 < x.size <= BAND)
     # Mirroring writes down the columns, which on disk would touch every page for each band.
-    is_symmetric = y is x and comparer.is_symmetric and not is_on_disk(result)
+    is_symmetric = y is x and bool(fitted.measure and fitted.measure.is_symmetric) and not is_on_disk(result)
     fill_matrix(plan.rule, x_records, y_records, result, work, is_symmetric=is_symmetric)
-    announce_flat_rows(comparer.name, *encodings)
+    announce_constant_rows(fitted.name, *makers)
     return result
 
 
-def condensed(comparer: Comparer, x: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
+def condensed(fitted: Fitted, x: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
     dtype = result_dtype(dtype, out, x)
     result = result_space((x.size * (x.size - 1) // 2,), dtype, out, x)
-    plan = comparer.plan(x, x, in_float64=dtype == DOUBLE)
-    encoding = Encoding(plan, x)
-    fill_condensed(plan.rule, encoding.records(work), result, work)
-    announce_flat_rows(comparer.name, encoding)
+    plan = fitted.plan(x, x, in_float64=dtype == DOUBLE)
+    maker = RecordMaker(plan, x)
+    fill_condensed(plan.rule, maker.records(work), result, work)
+    announce_constant_rows(fitted.name, maker)
     return result
 
 
 def matrix_bands(
-    comparer: Comparer, x: Rows, y: Rows, dtype: np.dtype[Any], cells: int, work: Work
+    fitted: Fitted, x: Rows, y: Rows, dtype: np.dtype[Any], cells: int, work: Work
 ) -> Iterator[tuple[int, Floats]]:
     """The matrix in bands of about this many cells, each with the number of its first row."""
-    plan = comparer.plan(x, y, in_float64=dtype == DOUBLE)
-    encodings = [Encoding(plan, x)] if y is x else [Encoding(plan, x), Encoding(plan, y)]
-    records = [each.records(work) for each in encodings]
-    announce_flat_rows(comparer.name, *encodings)
+    plan = fitted.plan(x, y, in_float64=dtype == DOUBLE)
+    makers = [RecordMaker(plan, x)] if y is x else [RecordMaker(plan, x), RecordMaker(plan, y)]
+    records = [each.records(work) for each in makers]
+    announce_constant_rows(fitted.name, *makers)
     for span in spans(x.size, max(1, cells // max(1, y.size))):
         band = result_space((span.stop - span.start, y.size), dtype, None)
         share = work.part(len(band) / x.size)

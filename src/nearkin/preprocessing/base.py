@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -11,36 +10,44 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.base.notices import announce
-from nearkin.base.wording import column_listing, declare, quote, suggestion
-from nearkin.preprocessing.source import NewColumns, Source
+from nearkin.base.faults import announce
+from nearkin.base.wording import Declaration, column_listing, quote, suggestion
+from nearkin.preprocessing.container import Container, NewColumns
 from nearkin.tables.column import Column
-from nearkin.tables.inference import infer_kind, with_known_levels
-from nearkin.tables.kinds import Ignore, Inferred, Kind, Ordinal
-from nearkin.tables.profile import ColumnProfile, profile_column
-from nearkin.tables.schema import DECLARED, Schema, SchemaLike, declared_schema
+from nearkin.tables.inference import find_kind
+from nearkin.tables.kind import UNDECLARED, Kind
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.profile import ColumnProfile
+from nearkin.tables.schema import Schema, SchemaLike, declared_schema
+from nearkin.tables.table_profile import profile_as
+from nearkin.tables.text_profile import parsed_profiles
 
 
 class Examined(NamedTuple):
-    """A column's kind, with the reason for it and the summary that it was inferred from."""
+    """A column's kind, with the reason for it and the profile that it was found from."""
 
     kind: Kind
     reason: str
+    is_declared: bool
     profile: ColumnProfile
 
 
-def examine_column(name: Hashable, column: Column, kind: Kind) -> Examined:
-    """Complete a declared kind, or infer one if `kind` is `Inferred`."""
-    profile = profile_column(name, column, kind)
-    if not isinstance(kind, Inferred):
-        return Examined(with_known_levels(name, kind, profile), DECLARED, profile)
-    kind, reason, _ = infer_kind(name, profile, profile)
-    if isinstance(kind, Ordinal) and kind.levels and not profile.ordered_levels:
+def examine_column(name: Hashable, column: Column, kind: Kind = UNDECLARED) -> Examined:
+    """Complete a declared kind, or infer one, as a table's schema would."""
+    profile = parsed_profiles({name: profile_as(name, column, kind)}, {name: kind})[name]
+    kind, reason, _, is_declared = find_kind(name, kind, profile, profile)
+    if not is_declared and (levels := kind.named_values) and not profile.ordered_levels:
         # A well-known scale may run on past the words that this column uses.
         words = {str(word).strip() for word in profile.tally or ()}
-        used = [at for at, level in enumerate(kind.levels) if level in words]
-        kind = replace(kind, levels=kind.levels[used[0] : used[-1] + 1])
-    return Examined(kind, reason, profile)
+        used = [at for at, level in enumerate(levels) if level in words]
+        kind = Ordinal(levels[used[0] : used[-1] + 1])
+    return Examined(kind, reason, is_declared, profile)
+
+
+def not_ignored(names: list[Hashable], declared: Schema) -> list[Hashable]:
+    return (
+        [name for name in names if declared.get(name, UNDECLARED).takes != "nothing"] if declared else names
+    )
 
 
 def refuse_objects(name: Hashable, profile: ColumnProfile) -> None:
@@ -55,9 +62,9 @@ def announce_left_alone(examined: dict[Hashable, Examined], chosen: Iterable[Has
     """Name the columns that inference took for identifiers or the like, and that were not chosen."""
     chosen = set(chosen)
     for name, found in examined.items():
-        if isinstance(found.kind, Ignore) and found.reason != DECLARED and name not in chosen:
-            remedy = f"; to include it, {declare(name, kind)}" if found.profile.count else ""
-            announce(f"left column {quote(name)} as it is ({found.reason}){remedy}")
+        if found.kind.takes == "nothing" and not found.is_declared and name not in chosen:
+            remedy = ("to include it, ", Declaration(kind, name)) if found.profile.count else ()
+            announce(f"left column {quote(name)} as it is ({found.reason})", remedy=remedy)
 
 
 def check_choice(argument: str, value: object, choices: Sequence[str]) -> None:
@@ -73,18 +80,18 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the rows of `X`, an array or a table. `y` holds their classes, where those are used."""
-        self._fit_source(X, y)
+        self._fit_container(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit and transform, reading `X` once."""
-        source, finish = self._fit_source(X, y)
-        return self._result(source, source.names, finish())
+        container, finish = self._fit_container(X, y)
+        return self._result(container, container.names, finish())
 
     def transform(self, X: Any) -> Any:
         """`X` with the chosen columns transformed, in the same kind of container. Gaps stay gaps."""
-        source, order = self._read(X)
-        return self._result(source, order, self._transform(source, self._chosen(order)))
+        container, order = self._read(X)
+        return self._result(container, order, self._transform(container, self._chosen(order)))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the result's columns. Those of an array start from x0, x1 and so on."""
@@ -98,34 +105,34 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             names = list(input_features)
         return np.array(self._all_names_out(names), object)
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], NewColumns]:
+    def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], NewColumns]:
         """Set `columns_` and learn them. Returns a function that transforms the same rows."""
         raise NotImplementedError
 
-    def _transform(self, source: Source, names: list[Hashable]) -> NewColumns:
+    def _transform(self, container: Container, names: list[Hashable]) -> NewColumns:
         raise NotImplementedError
 
     def _names_out(self, index: int, name: Hashable) -> Sequence[Hashable]:
         """The names of the columns that replace chosen column number `index`."""
         return (name,)
 
-    def _fit_source(self, X: Any, y: Any) -> tuple[Source, Callable[[], NewColumns]]:
+    def _fit_container(self, X: Any, y: Any) -> tuple[Container, Callable[[], NewColumns]]:
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
-        source = Source(X)
-        if not (source.rows and source.names):
+        container = Container(X)
+        if not (container.rows and container.names):
             raise ValueError(
-                f"X has {source.rows} rows and {len(source.names)} columns: nothing to learn from"
+                f"X has {container.rows} rows and {len(container.names)} columns: nothing to learn from"
             )
-        self._names, self._is_named, self._library = source.names, source.is_named, source.library
+        self._names, self._is_named, self._library = container.names, container.is_named, container.library
         self.columns_: list[Hashable] = []
-        declared = Schema({}) if self.schema is None else declared_schema(self.schema, source.names)
-        finish = self._fit(source, y, declared)
-        self._positions = source.positions(self.columns_)
-        self.n_features_in_ = len(source.names)
-        if source.is_named and all(isinstance(name, str) for name in source.names):
-            self.feature_names_in_ = np.array(source.names, object)
-        return source, finish
+        declared = Schema({}) if self.schema is None else declared_schema(self.schema, container.names)
+        finish = self._fit(container, y, declared)
+        self._positions = container.positions(self.columns_)
+        self.n_features_in_ = len(container.names)
+        if container.is_named and all(isinstance(name, str) for name in container.names):
+            self.feature_names_in_ = np.array(container.names, object)
+        return container, finish
 
     def _requested(self, columns: Any) -> list[Hashable] | None:
         """The names that `columns` stands for, in table order."""
@@ -150,23 +157,25 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             order if len(self._positions) == len(order) else [order[position] for position in self._positions]
         )
 
-    def _read(self, X: Any) -> tuple[Source, list[Hashable]]:
+    def _read(self, X: Any) -> tuple[Container, list[Hashable]]:
         """New rows, and the name that they have for each fitted column."""
         check_is_fitted(self)
-        source = Source(X)
-        return source, self._matched(source, self._names, self.columns_)
+        container = Container(X)
+        return container, self._matched(container, self._names, self.columns_)
 
-    def _matched(self, source: Source, expected: list[Hashable], needed: list[Hashable]) -> list[Hashable]:
-        if not (source.is_named and self._is_named):
-            if len(source.names) != len(expected):
+    def _matched(
+        self, container: Container, expected: list[Hashable], needed: list[Hashable]
+    ) -> list[Hashable]:
+        if not (container.is_named and self._is_named):
+            if len(container.names) != len(expected):
                 raise ValueError(
-                    f"X has {len(source.names)} features, but {type(self).__name__} is expecting "
+                    f"X has {len(container.names)} features, but {type(self).__name__} is expecting "
                     f"{len(expected)} features as input"
                 )
-            return source.names
-        if source.names != expected:
-            known, present = set(expected), set(source.names)
-            if unknown := [name for name in source.names if name not in known]:
+            return container.names
+        if container.names != expected:
+            known, present = set(expected), set(container.names)
+            if unknown := [name for name in container.names if name not in known]:
                 raise ValueError(
                     f"X has {column_listing(unknown)}, which the fitted table lacks; "
                     f"remove it or rename it: {suggestion(unknown[0], expected)}"
@@ -186,10 +195,10 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"the result would have more than one {column_listing(repeated)}; rename them")
         return names
 
-    def _result(self, source: Source, order: list[Hashable], new: NewColumns) -> Any:
-        if not source.is_named and len(self._positions) == len(order) and not isinstance(new, list):
+    def _result(self, container: Container, order: list[Hashable], new: NewColumns) -> Any:
+        if not container.is_named and len(self._positions) == len(order) and not isinstance(new, list):
             return new
-        return source.rebuilt(order, self._replacements(order), new)
+        return container.rebuilt(order, self._replacements(order), new)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.wording import on_command_line, quote
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, Phrase, quote
 from nearkin.preprocessing.levels import Levels
 from nearkin.tables.frames import read_series
 
@@ -37,17 +38,15 @@ def read_classes(y: Any, rows: int, strategy: str) -> Classes:
     cells = _as_vector(y)
     if cells is None or len(cells) != rows:
         raise ValueError(f"y must hold one class for each of the {rows} rows of X, not shape {np.shape(y)}")
-    column, name = read_series(cells), "the --target column" if on_command_line.get() else "y"
-    way_out = 'bin it first, or use "kmeans"'
+    column, name, remedy = read_series(cells), Argument("y"), 'bin it first, or use "kmeans"'
     if (fraction := _first_fraction(column.values)) is not None:
-        problem = f'strategy "{strategy}" needs classes, but {name} holds {quote(fraction)}; {way_out}'
-        # scikit-learn's checks look for these opening words.
-        raise ValueError(problem if on_command_line.get() else f"Unknown label type: {problem}")
+        need = f'strategy "{strategy}" needs classes, but '
+        raise Fault(Phrase.NOT_CLASSES, need, name, f" holds {quote(fraction)}", remedy=remedy)
     levels, codes = Levels.learn("y", column)
     if not len(levels.names):
-        raise ValueError(f"{name} has no classes: every cell is a gap")
+        raise Fault(name, " has no classes: every cell is a gap")
     if len(levels.names) > MOST_CLASSES:
-        raise ValueError(f"{name} has {len(levels.names):,} values, too many to be classes; {way_out}")
+        raise Fault(name, f" has {len(levels.names):,} values, too many to be classes", remedy=remedy)
     return Classes(levels.names, codes)
 
 

@@ -106,7 +106,7 @@ class Thermometer(Code):
         return np.where(bits @ np.arange(self.width) > count * (count - 1) / 2, self.size, count)
 
 
-class Presence(Positional):
+class OneBit(Positional):
     """One bit under the column's own name."""
 
     def suffixes(self, levels: Sequence[Any]) -> list[str]:

@@ -12,19 +12,20 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.base.arrays import Floats
-from nearkin.base.wording import CellError, listing, quote
+from nearkin.base.faults import Fault
+from nearkin.base.wording import listing, quote
 from nearkin.preprocessing.base import check_choice
 from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
 from nearkin.preprocessing.classes import Classes, classes_if_any, read_classes
+from nearkin.preprocessing.container import Container, plain_numbers
 from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, find_cuts
 from nearkin.preprocessing.numeric import Amounts, NumericTransformer
-from nearkin.preprocessing.source import Source, plain_numbers
 from nearkin.preprocessing.strips import by_columns, by_strips
-from nearkin.tables.categories import OrdinalColumn
 from nearkin.tables.column import DAY, from_objects
-from nearkin.tables.encoded import EncodedColumn
+from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.frames import frame_like
-from nearkin.tables.quantities import QuantityColumn
+from nearkin.tables.kinds.interval import Quantities
+from nearkin.tables.kinds.ordinal import Steps
 from nearkin.tables.schema import Schema, SchemaLike
 
 STRATEGIES = (*UNSUPERVISED, *SUPERVISED)
@@ -107,7 +108,7 @@ class Discretizer(NumericTransformer):
         self.n_jobs = n_jobs
 
     def _shown_edges(self, index: int) -> NDArray[Any]:
-        is_ordinal = isinstance(self._encodings.get(index), OrdinalColumn)
+        is_ordinal = isinstance(self._encodings.get(index), Steps)
         return self._edges(index) if is_ordinal else self._decoded_column(index, self._edges(index), np.ceil)
 
     @cached_property
@@ -119,8 +120,8 @@ class Discretizer(NumericTransformer):
     def bin_labels_(self) -> list[list[str]]:
         check_is_fitted(self)
         return [
-            level_labels(encoding.index.levels, edges[1:-1])
-            if isinstance(encoding := self._encodings.get(index), OrdinalColumn)
+            level_labels(encoding.levels, edges[1:-1])
+            if isinstance(encoding := self._encodings.get(index), Steps)
             else interval_labels(self._cut_texts(index))
             for index, edges in enumerate(map(self._edges, range(len(self.columns_))))
         ]
@@ -133,8 +134,8 @@ class Discretizer(NumericTransformer):
 
     def cut_columns(self, X: Any) -> list[CutColumn]:
         """For a picture: each binned column of `X` with its cuts, on one numeric axis."""
-        source, order = self._read(X)
-        amounts = self._amounts(source, self._chosen(order), by_column=True)
+        container, order = self._read(X)
+        amounts = self._amounts(container, self._chosen(order), by_column=True)
         return [
             CutColumn(
                 name,
@@ -172,22 +173,22 @@ class Discretizer(NumericTransformer):
 
     def inverse_transform(self, X: Any) -> Any:
         """The middle of each bin."""
-        source, order = self._read(X)
-        amounts = self._amounts(source, self._chosen(order), by_column=True, encoded=True)
+        container, order = self._read(X)
+        amounts = self._amounts(container, self._chosen(order), by_column=True, encoded=True)
         bins, middles = amounts.values, np.empty(amounts.values.shape, order="F")
         amounts.refuse(
             (bins < 0) | (bins >= self.n_bins_) | (np.floor(bins) < bins), "is not the number of a bin"
         )
         for index, edges in enumerate(map(self._edges, range(len(self.columns_)))):
             table = edges[:-1] / 2 + edges[1:] / 2
-            if isinstance(self._encodings.get(index), OrdinalColumn):
+            if isinstance(self._encodings.get(index), Steps):
                 table = np.maximum(np.floor(table), np.ceil(edges[:-1]))
             middles[:, index] = np.append(table, np.nan)[
                 np.nan_to_num(bins[:, index], nan=-1).astype(np.intp)
             ]
-        return self._result(source, order, self._decoded(middles))
+        return self._result(container, order, self._decoded(middles))
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Floats]:
+    def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], Floats]:
         self.__dict__.pop("bin_edges_", None)
         check_choice("strategy", self.strategy, STRATEGIES)
         if not isinstance(self.n_bins, Integral) or not 1 <= self.n_bins <= MOST_BINS:
@@ -195,12 +196,14 @@ class Discretizer(NumericTransformer):
         columns = (
             list(self.edges) if self.columns is None and isinstance(self.edges, Mapping) else self.columns
         )
-        encodings = self._choose(source, declared, columns, ordinals=True)
-        amounts = self._learn_amounts(source, encodings, by_column=True)
+        encodings = self._choose(container, declared, columns, ordinals=True)
+        amounts = self._learn_amounts(container, encodings, by_column=True)
         given = self._given_cuts()
         needs_classes = self.strategy in SUPERVISED and len(given) < len(self.columns_)
         classes = (
-            read_classes(y, source.rows, self.strategy) if needs_classes else classes_if_any(y, source.rows)
+            read_classes(y, container.rows, self.strategy)
+            if needs_classes
+            else classes_if_any(y, container.rows)
         )
         self.classes_ = classes.names if classes else None
         cuts = self._learn_cuts(amounts, given, classes)
@@ -254,20 +257,17 @@ class Discretizer(NumericTransformer):
         return given
 
     def _read_cuts(self, index: int, cuts: list[Any]) -> Floats:
-        about, values = f"the edges of column {quote(self.columns_[index])}", np.empty(len(cuts))
+        about, cells = f"the edges of column {quote(self.columns_[index])}", from_objects(cuts)
         try:
-            if index in self._encodings:
-                self._encodings[index].fill(from_objects(cuts), values)
-            else:
-                values[:] = plain_numbers(from_objects(cuts))
-        except CellError as error:
-            raise ValueError(f"in {about}, {error.problem}") from None
+            values = self._encodings[index].read(cells) if index in self._encodings else plain_numbers(cells)
+        except Fault as fault:
+            raise Fault(f"in {about}, ", *fault.problem) from None
         if not (np.isfinite(values).all() and (values[1:] > values[:-1]).all()):
             raise ValueError(f"{about} must be finite and rising, without the two ends, not {listing(cuts)}")
-        return values
+        return values.astype(np.float64)
 
-    def _transform(self, source: Source, names: list[Hashable]) -> Floats:
-        return self._assigned(self._amounts(source, names, by_column=True))[0]
+    def _transform(self, container: Container, names: list[Hashable]) -> Floats:
+        return self._assigned(self._amounts(container, names, by_column=True))[0]
 
     def _assigned(self, amounts: Amounts) -> tuple[Floats, NDArray[np.intp]]:
         """Each cell's bin, and each bin's count."""
@@ -296,9 +296,9 @@ class Discretizer(NumericTransformer):
         return tags
 
 
-def _on_whole_steps(cuts: list[float], values: Floats, encoding: EncodedColumn) -> list[float]:
+def _on_whole_steps(cuts: list[float], values: Floats, encoding: FittedColumn) -> list[float]:
     """Keep one cut between two levels, and between dates with no time of day move it up to a date."""
-    if not isinstance(encoding, QuantityColumn):
+    if not isinstance(encoding, Quantities):
         return sorted({math.ceil(cut) - 0.5 for cut in cuts})
     day = DAY / encoding.unit
     if encoding.content != "dates" or encoding.origin % DAY or (values % day > 0).any():

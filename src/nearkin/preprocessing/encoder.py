@@ -10,21 +10,25 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.base.arrays import Integers
+from nearkin.base.faults import Fault, located
 from nearkin.base.memory import require_memory
-from nearkin.base.wording import CellError, declare, on_command_line, quote
+from nearkin.base.wording import Declaration, Phrase, quote
 from nearkin.preprocessing.base import (
     Examined,
     Transformer,
     announce_left_alone,
     check_choice,
     examine_column,
+    not_ignored,
 )
-from nearkin.preprocessing.codes import CODES, OneHot, Presence, Thermometer
+from nearkin.preprocessing.codes import CODES, OneBit, OneHot, Thermometer
+from nearkin.preprocessing.container import Container, plain_numbers
 from nearkin.preprocessing.levels import GAP, Levels
-from nearkin.preprocessing.source import Source, plain_numbers
 from nearkin.tables.frames import frame_like
-from nearkin.tables.kinds import Asymmetric, Binary, Ignore, Inferred, Nominal, Ordinal
-from nearkin.tables.schema import DECLARED, Schema, SchemaLike
+from nearkin.tables.kind import UNDECLARED
+from nearkin.tables.kinds.nominal import Nominal
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.schema import Schema, SchemaLike
 
 # Whole numbers that count from 0 and stay below this are taken for bin numbers.
 SMALL_CODES = 32
@@ -110,61 +114,59 @@ class BinaryEncoder(Transformer):
         """The level that each row's bits spell. A gap, or no bit under "onehot", gives a gap."""
         check_is_fitted(self)
         if sparse.issparse(X):
-            source = Source(np.empty((0, X.shape[1])))
-            self._matched(source, list(range(self._starts[-1])), [])
+            container = Container(np.empty((0, X.shape[1])))
+            self._matched(container, list(range(self._starts[-1])), [])
             bits = sparse.csc_array(X)
             groups = [bits[:, start:end] for start, end in zip(self._starts, self._starts[1:], strict=False)]
-            return source.rebuilt([], {}, [self._decoded(*numbered) for numbered in enumerate(groups)])
-        source = Source(X)
+            return container.rebuilt([], {}, [self._decoded(*numbered) for numbered in enumerate(groups)])
+        container = Container(X)
         fitted = self._replacements(self._names)
         expected = [new for name in self._names for new in fitted.get(name, (name,))]
-        order = self._matched(source, expected, [new for names in fitted.values() for new in names])
+        order = self._matched(container, expected, [new for names in fitted.values() for new in names])
         replaced: dict[Hashable, Sequence[Hashable]] = {}
         columns = []
         for index, (name, position) in enumerate(zip(self.columns_, self._positions, strict=True)):
             start = position - index + self._starts[index]
             names = order[start : start + self._codes[index].width]
             replaced |= dict.fromkeys(names, ()) | {names[0]: (name if self._is_named else f"x{name}",)}
-            columns.append(self._decoded(index, np.array([_bit_column(source, bit) for bit in names]).T))
-        return source.rebuilt(order, replaced, columns)
+            columns.append(self._decoded(index, np.array([_bit_column(container, bit) for bit in names]).T))
+        return container.rebuilt(order, replaced, columns)
 
     def _decoded(self, index: int, bits: Any) -> NDArray[Any]:
         code = self._codes[index]
         numbers = code.read(bits)
         is_bad = (numbers >= code.size) | (abs(bits * bits - bits) @ np.ones(code.width) > 0)
         if is_bad.any():
-            error = CellError(int(is_bad.argmax()), f'its bits are not the "{self.code}" code of any level')
-            raise error.located(self.columns_[index], "X")
+            problem = f'its bits are not the "{self.code}" code of any level'
+            raise Fault(problem, table="X", column=self.columns_[index], row=int(is_bad.argmax()))
         return self._levels[index].values(np.nan_to_num(numbers, nan=GAP).astype(np.intp))
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Any]:
+    def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], Any]:
         check_choice("code", self.code, list(CODES))
         check_choice("handle_unknown", self.handle_unknown, ("error", "ignore"))
         if np.dtype(self.dtype).kind not in "fiub":
             raise TypeError(f"dtype must be a type of number, or bool, not {self.dtype!r}")
-        examined = self._choose(source, declared)
-        if self.sparse_output and len(self.columns_) < len(source.names):
-            kept = next(name for name in source.names if name not in self.columns_)
+        examined = self._choose(container, declared)
+        if self.sparse_output and len(self.columns_) < len(container.names):
+            kept = next(name for name in container.names if name not in self.columns_)
             raise ValueError(
                 f"a sparse result cannot pass column {quote(kept)} through; drop it or encode it"
             )
         self._levels, self._codes, numbers = [], [], []
         for name in self.columns_:
-            levels, codes = Levels.learn(name, source.cells[name], examined.get(name))
+            levels, codes = Levels.learn(name, container.cells[name], examined.get(name))
             if (
                 self.code == "thermometer"
                 and name not in declared
                 and (bins := _with_empty_bins(levels.names))
             ):
-                column = source.cells[name]
+                column = container.cells[name]
                 levels, codes = Levels.learn(name, column, examine_column(name, column, Ordinal(bins)))
-            code = Presence if levels.is_presence else CODES[self.code]
+            code = OneBit if levels.is_presence else CODES[self.code]
             is_declared_nominal = isinstance(declared.get(name), Nominal) and len(levels.names) > 2
             if code is Thermometer and (is_declared_nominal or not levels.are_ordered):
-                raise ValueError(
-                    f'column {quote(name)} has no order for "thermometer" to keep; use "onehot", '
-                    f"or {declare(name, 'ordinal:LOWEST,...,HIGHEST')}"
-                )
+                remedy = ('use "onehot", or ', Declaration("ordinal:LOWEST,...,HIGHEST", name))
+                raise Fault(f'column {quote(name)} has no order for "thermometer" to keep', remedy=remedy)
             self._levels.append(levels)
             self._codes.append(code(len(levels.names)))
             numbers.append(codes)
@@ -172,13 +174,13 @@ class BinaryEncoder(Transformer):
         self._starts = list(accumulate((code.width for code in self._codes), initial=0))
         return lambda: self._written(numbers, self.columns_)
 
-    def _choose(self, source: Source, declared: Schema) -> dict[Hashable, Examined]:
+    def _choose(self, container: Container, declared: Schema) -> dict[Hashable, Examined]:
         """Set `columns_`, and return what had to be found out about them."""
         requested = self._requested(self.columns)
-        names = requested or [name for name in source.names if not isinstance(declared.get(name), Ignore)]
-        is_named = requested is not None or not source.is_named
+        names = requested or not_ignored(container.names, declared)
+        is_named = requested is not None or not container.is_named
         examined = {
-            name: examine_column(name, source.cells[name], declared.get(name, Inferred()))
+            name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
             for name in names
             if name in declared or not is_named
         }
@@ -196,29 +198,27 @@ class BinaryEncoder(Transformer):
     def _names_out(self, index: int, name: Hashable) -> Sequence[Hashable]:
         return [f"{name}{suffix}" for suffix in self._codes[index].suffixes(self.categories_[index])]
 
-    def _transform(self, source: Source, names: list[Hashable]) -> Any:
+    def _transform(self, container: Container, names: list[Hashable]) -> Any:
         numbers = [
-            levels.codes(name, source.cells[name], allow_unseen=self.handle_unknown == "ignore")
+            levels.codes(name, container.cells[name], allow_unseen=self.handle_unknown == "ignore")
             for name, levels in zip(names, self._levels, strict=True)
         ]
         return self._written(numbers, names)
 
-    def _result(self, source: Source, order: list[Hashable], new: Any) -> Any:
+    def _result(self, container: Container, order: list[Hashable], new: Any) -> Any:
         if self.sparse_output:
             return new
-        if source.is_named:
+        if container.is_named:
             self._all_names_out(order)
-        return super()._result(source, order, new)
+        return super()._result(container, order, new)
 
     def _written(self, numbers: list[Integers], names: list[Hashable]) -> Any:
         gaps = []
         for name, code, codes in zip(names, self._codes, numbers, strict=True):
             gaps.append(np.flatnonzero(codes == GAP if isinstance(code, OneHot) else codes < 0))
             if len(gaps[-1]) and np.dtype(self.dtype).kind != "f":
-                error = CellError(
-                    int(gaps[-1][0]), f"{np.dtype(self.dtype)} cannot hold a gap; use a float dtype"
-                )
-                raise error.located(name, "X")
+                problem = f"{np.dtype(self.dtype)} cannot hold a gap"
+                raise Fault(problem, remedy="use a float dtype", table="X", column=name, row=gaps[-1][0])
         return self._sparse(numbers, gaps) if self.sparse_output else self._dense(numbers, gaps)
 
     def _dense(self, numbers: list[Integers], gaps: list[Integers]) -> NDArray[Any]:
@@ -255,12 +255,11 @@ class BinaryEncoder(Transformer):
 
     def _check_size(self, size: int) -> None:
         widest = max(range(len(self._codes)), key=lambda index: self._codes[index].width)
-        sparsely = "" if self.sparse_output or on_command_line.get() else " or sparse_output=True"
+        cause = f"column {quote(self.columns_[widest])} has {len(self.categories_[widest]):,} levels"
         require_memory(
             size,
             "the result",
-            f"column {quote(self.columns_[widest])} has {len(self.categories_[widest]):,} levels, "
-            f'so use the "binary" code{sparsely}',
+            (cause, ', so use the "binary" code', () if self.sparse_output else Phrase.OR_SPARSE),
         )
 
     def __sklearn_tags__(self) -> Any:
@@ -272,8 +271,8 @@ class BinaryEncoder(Transformer):
 def _suits(found: Examined) -> bool:
     """Whether a table's column is encoded without being named."""
     extent = found.profile.extent
-    if found.reason == DECLARED or extent is None or isinstance(found.kind, Nominal | Ignore):
-        return isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric)
+    if found.is_declared or extent is None or found.kind.takes in ("labels", "nothing"):
+        return found.kind.takes in ("labels", "either")
     return _is_discrete(found) and extent.low == 0 and extent.high < SMALL_CODES
 
 
@@ -292,8 +291,6 @@ def _is_discrete(found: Examined) -> bool:
     )
 
 
-def _bit_column(source: Source, name: Hashable) -> NDArray[np.float64]:
-    try:
-        return plain_numbers(source.cells[name]).astype(np.float64)
-    except CellError as error:
-        raise error.located(name, "X") from None
+def _bit_column(container: Container, name: Hashable) -> NDArray[np.float64]:
+    with located(table="X", column=name):
+        return plain_numbers(container.cells[name]).astype(np.float64)

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Integers
-from nearkin.base.notices import announce
-from nearkin.base.wording import CellError, listing, on_command_line, quote
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Argument, Words, listing, quote
 from nearkin.preprocessing.base import Examined, examine_column, refuse_objects
-from nearkin.tables.categories import LevelColumn, NominalColumn, OrdinalColumn, PresenceColumn
 from nearkin.tables.column import Column
-from nearkin.tables.kinds import Asymmetric, Binary, Inferred, Nominal, Ordinal
+from nearkin.tables.kind import UNDECLARED, fit_column
+from nearkin.tables.kinds.nominal import Categories, Nominal
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.labels import Labels, remarks_on_case
 from nearkin.tables.levels import case_variants
-from nearkin.tables.profile import ColumnProfile
-from nearkin.tables.remarks import folds_case
 from nearkin.tables.scales import known_scale
 
 GAP, UNSEEN = -1, -2
@@ -29,7 +29,7 @@ class Levels:
     are_ordered: bool
     # Whether they say absent and present, where only presence is telling.
     is_presence: bool
-    encoding: LevelColumn
+    encoding: Labels
     # The code for each of the encoding's own, and last for a value that it has not seen.
     numbering: Integers
 
@@ -39,37 +39,32 @@ class Levels:
     ) -> tuple["Levels", Integers]:
         """The levels of a column, of the kind that was `found` or else inferred, and each row's code."""
         is_quantity, column = column.levels is None, _with_levels(column)
-        found = found or examine_column(name, column, Nominal() if is_quantity else Inferred())
+        found = found or examine_column(name, column, Nominal() if is_quantity else UNDECLARED)
         refuse_objects(name, found.profile)
-        is_quantity &= found.reason != "postal codes"
-        if not isinstance(found.kind, Nominal | Ordinal | Binary | Asymmetric) or found.profile.tally is None:
+        is_quantity &= found.is_declared or found.kind.takes != "labels"  # postal codes have no order
+        if found.kind.takes not in ("labels", "either") or found.profile.tally is None:
             found = examine_column(name, column, Nominal())
-        try:
-            levels = cls._of(name, found, is_quantity)
-        except ValueError as error:
-            raise ValueError(f"column {quote(name)}: {error}") from None
+        levels = cls._of(name, found, is_quantity)
         return levels, levels.codes(name, column)
 
     @classmethod
     def _of(cls, name: Hashable, found: Examined, is_quantity: bool) -> "Levels":
-        kind, _, profile = found
-        if isinstance(kind, Asymmetric):
-            presence = PresenceColumn(name, kind, profile)
-            return cls([presence.decode(0), presence.decode(1)], True, True, presence, np.array([0, 1]))
-        tally = profile.tally or {}
-        if isinstance(kind, Ordinal):
-            ordinal = OrdinalColumn(name, Ordinal(kind.levels), profile)
-            names = list(ordinal.index.levels)
+        kind, profile = found.kind, found.profile
+        encoding = fit_column(name, Ordinal(kind.named_values or None) if kind.is_ordered else kind, profile)
+        if encoding.skips_joint_zeros:
+            return cls([encoding.decode(0), encoding.decode(1)], True, True, encoding, np.array([0, 1]))
+        if kind.is_ordered:
             # As a nominal column it gives a code to an undeclared level, where an ordinal one raises.
-            declared = ColumnProfile("categories", len(names), tally=dict.fromkeys(names, 1))
-            encoding = NominalColumn(name, Nominal(fold_case=not case_variants(names)), declared)
-            return cls(names, True, False, encoding, np.append(np.arange(len(names)), UNSEEN))
-        encoding = NominalColumn(name, kind, profile)
-        seen = encoding.index.levels
-        if len(seen) < len(tally) and folds_case(profile, kind) and (variants := case_variants(tally)):
-            announce(
-                f"column {quote(name)}: merged spellings that differ only in case ({listing(variants[0])})"
+            names, fold_case = encoding.levels, not case_variants(encoding.levels)
+            encoding = Categories(
+                levels=names, scores=encoding.scores, fold_case=fold_case, spelling=encoding.spelling
             )
+            return cls(list(names), True, False, encoding, np.append(np.arange(len(names)), UNSEEN))
+        if encoding.takes_quantities:
+            encoding = fit_column(name, Nominal(), profile)
+        for remark in remarks_on_case(profile, True) if encoding.fold_case else ():
+            announce(remark.finding, column=name)
+        seen = encoding.levels
         order = _sorted_positions(list(seen))
         numbering = np.full(len(seen) + 1, UNSEEN)
         numbering[order] = np.arange(len(seen))
@@ -79,7 +74,6 @@ class Levels:
     def codes(self, name: Hashable, column: Column, *, allow_unseen: bool = False) -> Integers:
         """Each row's level, or `GAP`. A value that is no level is an error, or else `UNSEEN`."""
         values, rows = _with_levels(column).factorized
-        scores = np.empty(len(values) + 1)
         # Each distinct value is looked up once, and a gap is last, where the rows' -1 points.
         used = np.zeros(len(values) + 1, bool)
         used[rows] = True
@@ -88,22 +82,20 @@ class Levels:
         try:
             if column.values.dtype.kind == "f" and (ends := {-np.inf, np.inf} & {*values[:1], *values[-1:]}):
                 infinity = ends.pop()
-                raise CellError(
-                    values.index(infinity), f"{infinity} is not finite; replace it with a level or a gap"
-                )
-            self.encoding.fill(Column(content, np.append(distinct, -1), values), scores)
+                remedy: Words = "replace it with a level or a gap"
+                raise Fault(f"{infinity} is not finite", remedy=remedy, row=values.index(infinity))
+            scores = self.encoding.read(Column(content, np.append(distinct, -1), values))
             table = np.append(self.numbering, GAP)[np.nan_to_num(scores, nan=-1).astype(np.intp)]
             if not allow_unseen and (is_unseen := table == UNSEEN).any():
                 value = int(rows[is_unseen[rows].argmax()])
-                way_out = "--allow-unseen" if on_command_line.get() else 'handle_unknown="ignore"'
-                raise CellError(
-                    value,
-                    f"{quote(values[value])} is not one of the levels {listing(self.names)}; "
-                    f"correct it, or pass {way_out}",
+                remedy = ("correct it, or pass ", Argument("handle_unknown", "ignore"))
+                raise Fault(
+                    f"{quote(values[value])} is not one of the levels {listing(self.names)}",
+                    remedy=remedy,
+                    row=value,
                 )
-        except CellError as error:
-            error.row = int((rows == error.row).argmax())
-            raise error.located(name, "X") from None
+        except Fault as fault:
+            raise fault.at(table="X", column=name, row=(rows == fault.row).argmax()) from None
         return table.take(rows, mode="wrap")
 
     def values(self, codes: Integers) -> NDArray[Any]:

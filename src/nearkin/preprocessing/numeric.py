@@ -1,34 +1,39 @@
 """Choose the columns that hold amounts, and read them as one matrix of floats."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats
-from nearkin.base.notices import announce
-from nearkin.base.wording import CellError, column_listing, declare, quote
+from nearkin.base.faults import Fault, announce
+from nearkin.base.wording import Declaration, column_listing, quote
 from nearkin.preprocessing.base import (
     Examined,
     Transformer,
     announce_left_alone,
     examine_column,
+    not_ignored,
     refuse_objects,
 )
-from nearkin.preprocessing.source import NewColumns, Source, plain_numbers
-from nearkin.preprocessing.strips import as_floats, summarise
-from nearkin.tables.categories import OrdinalColumn
+from nearkin.preprocessing.container import Container, NewColumns, plain_numbers
+from nearkin.preprocessing.strips import contiguous_floats, summarise
 from nearkin.tables.column import TEMPORAL
-from nearkin.tables.encoded import EncodedColumn
+from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.headers import clue_in
-from nearkin.tables.kinds import Asymmetric, Ignore, Inferred, Interval, Nominal, Ordinal, Ratio
-from nearkin.tables.quantities import QuantityColumn
-from nearkin.tables.schema import DECLARED, Schema
+from nearkin.tables.kind import UNDECLARED, Kind, fit_column
+from nearkin.tables.kinds.interval import Interval
+from nearkin.tables.kinds.nominal import Nominal
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.levels import as_number
+from nearkin.tables.schema import Schema
+from nearkin.tables.text.spelling import Spelling
 
 # NumPy is slow along rows shorter than this.
 SHORT_ROW = 32
+_NUMBERS = Spelling("numbers")
 
 
 @dataclass
@@ -51,7 +56,9 @@ class Amounts:
         if is_bad.any():
             column = int(is_bad.any(axis=0).argmax())
             row = int(is_bad[:, column].argmax())
-            raise CellError(row, f"{self.values[row, column]!s} {problem}").located(self.names[column], "X")
+            raise Fault(
+                f"{self.values[row, column]!s} {problem}", table="X", column=self.names[column], row=row
+            )
 
 
 class NumericTransformer(Transformer):
@@ -61,20 +68,18 @@ class NumericTransformer(Transformer):
     _verb: str
 
     def _choose(
-        self, source: Source, declared: Schema, columns: Any, *, ordinals: bool = False
-    ) -> dict[Hashable, EncodedColumn]:
+        self, container: Container, declared: Schema, columns: Any, *, ordinals: bool = False
+    ) -> dict[Hashable, FittedColumn]:
         """Set `columns_`, and return the encoding of those that are not plain numbers."""
         requested = self._requested(columns)
-        is_named = requested is not None or not source.is_named
-        names = requested or source.names
+        is_named = requested is not None or not container.is_named
+        names = requested or container.names
         examined = {
-            name: examine_column(name, source.cells[name], declared.get(name, Inferred()))
-            for name in _doubtful(source, names, declared)
+            name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
+            for name in _doubtful(container, names, declared)
         }
         if requested is None:
-            names = (
-                [name for name in names if not isinstance(declared.get(name), Ignore)] if declared else names
-            )
+            names = not_ignored(names, declared)
         if not is_named:
             suited = [name for name in names if name not in examined or _suits(examined[name], ordinals)]
             # With nothing better, a running number is more likely the data than an identifier.
@@ -85,58 +90,72 @@ class NumericTransformer(Transformer):
         if not names:
             raise ValueError(f"every column is ignored, so there is nothing to {self._verb}")
         self.columns_ = names
-        encodings = {name: self._encoding(name, examined[name]) for name in names if name in examined}
-        return {name: encoding for name, encoding in encodings.items() if encoding}
+        fitted = {name: self._encoding(name, examined[name]) for name in names if name in examined}
+        self._spellings = {at: fitted[name].spelling for at, name in enumerate(names) if name in fitted}
+        return {
+            name: encoding
+            for name, encoding in fitted.items()
+            if getattr(encoding, "content", None) != "numbers"
+        }
 
-    def _encoding(self, name: Hashable, found: Examined) -> EncodedColumn | None:
+    def _encoding(self, name: Hashable, found: Examined) -> FittedColumn:
         refuse_objects(name, found.profile)
         if refusal := _refusal(found):
-            kind = (
-                "ratio" if found.profile.extent or "digits" in found.reason else "ordinal:LOWEST,...,HIGHEST"
+            are_numbers = found.profile.extent or None not in map(as_number, found.profile.tally or ())
+            instead = Declaration("ratio" if are_numbers else "ordinal:LOWEST,...,HIGHEST", name)
+            raise Fault(
+                f"cannot {self._verb} column {quote(name)}, because it is {refusal} ({found.reason})",
+                remedy=("encode it as bits, or if its values have an order, ", instead),
             )
-            raise ValueError(
-                f"cannot {self._verb} column {quote(name)}, because it is {refusal} ({found.reason}); "
-                f"encode it as bits, or if its values have an order, {declare(name, kind)}"
-            )
-        if isinstance(found.kind, Ordinal):
-            return OrdinalColumn(name, Ordinal(found.kind.levels), found.profile)
-        encoding = QuantityColumn(name, Interval(), found.profile)
-        return None if encoding.content == "numbers" else encoding
+        kind = Ordinal(found.kind.named_values or None) if _is_ordinal(found.kind) else Interval()
+        fitted: FittedColumn = fit_column(name, kind, found.profile)
+        return fitted if _is_ordinal(kind) or found.profile.extent else replace(fitted, spelling=_NUMBERS)
 
     def _learn_amounts(
-        self, source: Source, encodings: dict[Hashable, EncodedColumn], *, by_column: bool, exact: bool = True
+        self,
+        container: Container,
+        encodings: dict[Hashable, FittedColumn],
+        *,
+        by_column: bool,
+        exact: bool = True,
     ) -> Amounts:
         """Read the chosen columns in fitting. With `exact`, huge integers are counted from their lowest."""
         self._encodings = {at: encodings[name] for at, name in enumerate(self.columns_) if name in encodings}
-        amounts = self._amounts(source, self.columns_, by_column=by_column)
+        amounts = self._amounts(container, self.columns_, by_column=by_column)
         low, high, limit = amounts.low, amounts.high, LARGEST_EXACT_INTEGER
         # Across a wider range than a float can count, rounding is too small to matter.
         is_huge = exact & (np.maximum(-low, high) >= limit) & (high / 2 - low / 2 < limit / 4)
         for index in np.flatnonzero(is_huge).tolist():
             name = self.columns_[index]
-            if index not in self._encodings and source.cells[name].values.dtype.kind in "iu":
-                profile = examine_column(name, source.cells[name], Interval()).profile
-                self._encodings[index] = QuantityColumn(name, Interval(), profile)
+            if index not in self._encodings and container.cells[name].values.dtype.kind in "iu":
+                profile = examine_column(name, container.cells[name], Interval()).profile
+                self._encodings[index] = fit_column(name, Interval(), profile)
         if len(self._encodings) > len(encodings):
-            amounts = self._amounts(source, self.columns_, by_column=by_column)
+            amounts = self._amounts(container, self.columns_, by_column=by_column)
         if empty := [self.columns_[index] for index in np.flatnonzero(np.isnan(amounts.low))]:
             announce(f"nothing can be learned about {column_listing(empty)}, in which every cell is a gap")
         return amounts
 
     def _amounts(
-        self, source: Source, names: list[Hashable], *, by_column: bool = False, encoded: bool = False
+        self, container: Container, names: list[Hashable], *, by_column: bool = False, encoded: bool = False
     ) -> Amounts:
         """Read and check these columns. With `encoded`, they hold this transformer's results."""
         encodings = {} if encoded else self._encodings
-        matrix = None if encodings else source.matrix
+        matrix = None if encodings else container.matrix
         if matrix is None:
-            is_single = np.array([source.cells[name].values.dtype == np.float32 for name in names])
+            is_single = np.array([container.cells[name].values.dtype == np.float32 for name in names])
             is_single[list(encodings)] = False
-            values = _gathered(source, names, encodings, np.float32 if is_single.all() else np.float64)
+            spellings, dtype = (
+                {} if encoded else self._spellings,
+                np.float32 if is_single.all() else np.float64,
+            )
+            values = _gathered(container, names, encodings, spellings, dtype)
         else:
-            if names != source.names:
-                matrix = matrix[:, source.positions(names)]
-            values = as_floats(matrix, by_column=by_column or len(names) < SHORT_ROW, n_jobs=self.n_jobs)
+            if names != container.names:
+                matrix = matrix[:, container.positions(names)]
+            values = contiguous_floats(
+                matrix, by_column=by_column or len(names) < SHORT_ROW, n_jobs=self.n_jobs
+            )
             is_single = np.full(len(names), values.dtype == np.float32)
         lows, highs = summarise(_ends, 2, values, self.n_jobs)
         amounts = Amounts(names, values, np.fmin.reduce(lows), np.fmax.reduce(highs), is_single)
@@ -153,10 +172,8 @@ class NumericTransformer(Transformer):
     def _decoded_column(self, index: int, values: Floats, to_whole: np.ufunc = np.rint) -> NDArray[Any]:
         if (encoding := self._encodings.get(index)) is None:
             return values
-        is_whole = not isinstance(encoding, QuantityColumn) or encoding.content == "numbers"
-        distinct, codes = np.unique(to_whole(values) if is_whole else values, return_inverse=True)
-        decoded: NDArray[Any] = np.fromiter(map(encoding.decode, distinct), object, len(distinct))[codes]
-        return decoded
+        is_whole = getattr(encoding, "content", "numbers") == "numbers"
+        return encoding.values((to_whole(values) if is_whole else values)[None])
 
     def _spelled(self, index: int, amount: float) -> str:
         """The first date, level or integer of an encoded column that is not below an amount."""
@@ -168,18 +185,18 @@ class NumericTransformer(Transformer):
         return tags
 
 
-def _doubtful(source: Source, names: list[Hashable], declared: Schema) -> list[Hashable]:
+def _doubtful(container: Container, names: list[Hashable], declared: Schema) -> list[Hashable]:
     """The columns that may be something other than quantities. The rest need not be profiled."""
-    doubted = {name for name, kind in declared.items() if not isinstance(kind, Interval | Ratio | Inferred)}
-    if source.is_named:
+    doubted = {name for name, kind in declared.items() if kind.is_declared and kind.takes != "quantities"}
+    if container.is_named:
         doubted.update(name for name in names if clue_in(name) in ("identifier", "postal"))
-    if (matrix := source.matrix) is None:
+    if (matrix := container.matrix) is None:
         for name in names:
-            column = source.cells[name]
-            if column.content != "numbers" or (source.is_named and _may_run(column.values[:, None])[0]):
+            column = container.cells[name]
+            if column.content != "numbers" or (container.is_named and _may_run(column.values[:, None])[0]):
                 doubted.add(name)
-    elif source.is_named:
-        doubted.update(source.names[position] for position in np.flatnonzero(_may_run(matrix)))
+    elif container.is_named:
+        doubted.update(container.names[position] for position in np.flatnonzero(_may_run(matrix)))
     return [name for name in names if name in doubted] if doubted else []
 
 
@@ -190,22 +207,25 @@ def _may_run(values: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(values[-1] - values[0] == len(values) - 1)
 
 
+def _is_ordinal(kind: Kind) -> bool:
+    return kind.is_ordered and kind.takes == "labels"
+
+
 def _suits(found: Examined, ordinals: bool) -> bool:
     """Whether a column is taken without being named."""
-    if isinstance(found.kind, Ordinal):
+    if _is_ordinal(found.kind):
         return ordinals
-    is_number = found.profile.content == "numbers" or found.reason == "numbers stored as text"
-    is_declared = found.reason == DECLARED and isinstance(found.kind, Interval | Ratio)
-    return is_declared or (is_number and not isinstance(found.kind, Nominal | Asymmetric | Ignore))
+    is_number = found.profile.content == "numbers" and found.kind.takes in ("quantities", "either")
+    return is_number or (found.is_declared and found.kind.takes == "quantities")
 
 
 def _refusal(found: Examined) -> str | None:
     """What a column is, if that rules out arithmetic on it."""
-    if isinstance(found.kind, Ordinal | Interval | Ratio) or not found.profile.count:
+    if found.kind.is_ordered or not found.profile.count:
         return None
     if not isinstance(found.kind, Nominal) and found.profile.content in ("numbers", "booleans", *TEMPORAL):
         return None
-    return "text" if isinstance(found.kind, Ignore) else found.kind.name
+    return "text" if found.kind.takes == "nothing" else found.kind.name
 
 
 def _ends(values: Floats) -> tuple[Floats, Floats]:
@@ -213,15 +233,17 @@ def _ends(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _gathered(
-    source: Source, names: list[Hashable], encodings: dict[int, EncodedColumn], dtype: type
+    container: Container,
+    names: list[Hashable],
+    encodings: dict[int, FittedColumn],
+    spellings: dict[int, Spelling],
+    dtype: type,
 ) -> Floats:
-    values: Floats = np.empty((source.rows, len(names)), dtype, order="F")
+    values: Floats = np.empty((container.rows, len(names)), dtype, order="F")
     for index, (name, out) in enumerate(zip(names, values.T, strict=True)):
+        cells, spelling = container.cells[name], spellings.get(index, _NUMBERS)
         try:
-            if index in encodings:
-                encodings[index].fill(source.cells[name], out)
-            else:
-                out[:] = plain_numbers(source.cells[name])
-        except CellError as error:
-            raise error.located(name, "X") from None
+            out[:] = encodings[index].read(cells) if index in encodings else plain_numbers(cells, spelling)
+        except Fault as fault:
+            raise fault.at(table="X", column=name) from None
     return values

@@ -78,14 +78,14 @@ def tightest_partition(values: Floats, counts: Integers, parts: int) -> Integers
 def _conditioned(values: Floats, counts: Integers, parts: int) -> Floats:
     """Values with the same optimum, about 1 in size, whose sums of squares keep their precision."""
     values = _about_one(values)
-    gaps = np.diff(values)
-    if parts < len(values) and gaps.max() * 2 * parts > values[-1] - values[0]:
-        # No optimal run spans a gap this wide: cutting at the widest gaps would cost less. So the
+    steps = np.diff(values)
+    if parts < len(values) and steps.max() * 2 * parts > values[-1] - values[0]:
+        # No optimal run spans a gap this wide: cutting at the widest steps would cost less. So the
         # gap can shrink, and an outlier no longer drowns the rest in rounding error.
-        rest = np.partition(gaps, -parts)[: len(values) - parts].sum()
+        rest = np.partition(steps, -parts)[: len(values) - parts].sum()
         widest = rest * math.sqrt(counts.sum())
-        if gaps.max() > widest:
-            values = np.concatenate([[0.0], np.cumsum(np.minimum(gaps, widest))])
+        if steps.max() > widest:
+            values = np.concatenate([[0.0], np.cumsum(np.minimum(steps, widest))])
     return _about_one(values - values[len(values) // 2])
 
 

@@ -13,7 +13,7 @@ from nearkin.preprocessing.cuts import SUPERVISED
 from nearkin.preprocessing.discretizer import STRATEGIES, Discretizer
 from nearkin.preprocessing.encoder import BinaryEncoder
 from nearkin.preprocessing.scaler import METHODS, Scaler
-from nearkin.tables.kinds import Ordinal
+from nearkin.tables.kinds.ordinal import Ordinal
 
 # In place of a column's name: every column that suits the step and has no other use.
 EVERY = "*"

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from nearkin.base.arrays import Floats
 from nearkin.base.wording import column_listing, quote
 from nearkin.preprocessing.base import check_choice
+from nearkin.preprocessing.container import Container
 from nearkin.preprocessing.numeric import Amounts, NumericTransformer
 from nearkin.preprocessing.scales import (
     Linear,
@@ -21,11 +22,10 @@ from nearkin.preprocessing.scales import (
     mean_and_deviation,
     median_and_spread,
 )
-from nearkin.preprocessing.source import Source
-from nearkin.preprocessing.strips import Tile, by_tiles
-from nearkin.tables.categories import OrdinalColumn
+from nearkin.preprocessing.strips import Patch, by_patches
 from nearkin.tables.column import DAY
-from nearkin.tables.quantities import QuantityColumn
+from nearkin.tables.kinds.interval import Quantities
+from nearkin.tables.kinds.ordinal import Steps
 from nearkin.tables.schema import Schema, SchemaLike
 
 LINEAR = ("zscore", "minmax", "robust")
@@ -114,19 +114,19 @@ class Scaler(NumericTransformer):
         formulas = []
         for index, (center, scale) in enumerate(zip(self.center_, self.scale_, strict=True)):
             shift, unit, encoding = _plus(-center), "", self._encodings.get(index)
-            if isinstance(encoding, QuantityColumn):
+            if isinstance(encoding, Quantities):
                 shift = f" - {self._spelled(index, center)}"
                 if encoding.content != "numbers":
                     scale, unit = scale * encoding.unit / DAY, " days"
-            x = "level" if isinstance(encoding, OrdinalColumn) else "x"
+            x = "level" if isinstance(encoding, Steps) else "x"
             shifted = f"({x}{shift})" if shift else x
             formulas.append(f"{shifted} / {scale:.10g}{unit}{stretch}")
         return formulas
 
     def inverse_transform(self, X: Any) -> Any:
         """The values that give `X`. An even power of negative values has no inverse."""
-        source, order = self._read(X)
-        amounts = self._amounts(source, self._chosen(order), encoded=True)
+        container, order = self._read(X)
+        amounts = self._amounts(container, self._chosen(order), encoded=True)
         formula, values = self._formula, amounts.values
         if isinstance(formula, Squash):
             amounts.refuse((values < 0) | (values >= 1), "is not a squashed value: those lie in [0, 1)")
@@ -137,13 +137,13 @@ class Scaler(NumericTransformer):
                     "so it has no inverse"
                 )
             amounts.refuse(values < 0, f"is not any value to the power {formula.exponent:g}")
-        return self._result(source, order, self._decoded(self._mapped(formula.undo, amounts)))
+        return self._result(container, order, self._decoded(self._mapped(formula.undo, amounts)))
 
-    def _fit(self, source: Source, y: Any, declared: Schema) -> Callable[[], Floats]:
+    def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], Floats]:
         self._check_arguments()
         for stale in ("center_", "scale_"):
             self.__dict__.pop(stale, None)
-        encodings = self._choose(source, declared, self.columns)
+        encodings = self._choose(container, declared, self.columns)
         is_linear = self.method in LINEAR
         is_shifted = is_linear and bool(self.with_mean or self.method == "minmax")
         if encodings and not is_shifted:
@@ -152,7 +152,9 @@ class Scaler(NumericTransformer):
                 f"{what} needs a true zero, and dates and ordered levels have none; "
                 f'scale {column_listing(list(encodings))} by "zscore", "minmax" or "robust"'
             )
-        amounts = self._learn_amounts(source, encodings, by_column=self.method == "robust", exact=is_shifted)
+        amounts = self._learn_amounts(
+            container, encodings, by_column=self.method == "robust", exact=is_shifted
+        )
         self._formula = self._linear(amounts) if is_linear else self._curve()
         self._check_domain(amounts)
         self._is_signed = amounts.low < 0
@@ -224,8 +226,8 @@ class Scaler(NumericTransformer):
             if formula.exponent < 0 and lowest <= 0:
                 amounts.refuse(values == 0, f"{problem}; use a positive exponent")
 
-    def _transform(self, source: Source, names: list[Hashable]) -> Floats:
-        amounts = self._amounts(source, names)
+    def _transform(self, container: Container, names: list[Hashable]) -> Floats:
+        amounts = self._amounts(container, names)
         self._check_domain(amounts)
         return self._mapped(self._formula.apply, amounts)
 
@@ -234,11 +236,11 @@ class Scaler(NumericTransformer):
 
         troubles = []
 
-        def work(tile: Tile) -> None:
+        def work(patch: Patch) -> None:
             with np.errstate(all="call", under="ignore", call=lambda *trouble: troubles.append(trouble)):
-                function(values[tile], result[tile], tile[1])
+                function(values[patch], result[patch], patch[1])
 
-        by_tiles(work, values, self.n_jobs)
+        by_patches(work, values, self.n_jobs)
         if troubles:
             # A step may overflow in float32 although the result fits.
             with np.errstate(all="ignore"):

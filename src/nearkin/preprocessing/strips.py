@@ -10,7 +10,7 @@ from nearkin.base.arrays import Floats
 from nearkin.base.threads import run_tasks
 
 Result = TypeVar("Result")
-Tile = tuple[slice, slice]
+Patch = tuple[slice, slice]
 
 CELLS = 100_000
 
@@ -41,27 +41,27 @@ def by_columns(function: Callable[[int], Result], values: Floats, n_jobs: int | 
     return [result for results in strips for result in results]
 
 
-def by_tiles(function: Callable[[Tile], None], values: Floats, n_jobs: int | None) -> None:
-    """Call `function` for each tile: a slice of rows and a slice of columns."""
+def by_patches(function: Callable[[Patch], None], values: Floats, n_jobs: int | None) -> None:
+    """Call `function` for each patch: a slice of rows and a slice of columns."""
     run_tasks(function, [(band, strip) for strip in _strips(values) for band in _bands(values)], n_jobs)
 
 
 def summarise(
     function: Callable[[Floats], Sequence[Any]], figures: int, values: Floats, n_jobs: int | None
 ) -> NDArray[np.float64]:
-    """Figures for the columns of each tile, as an array of shape (figures, bands of rows, columns)."""
+    """Figures for the columns of each patch, as an array of shape (figures, bands of rows, columns)."""
     bands = _bands(values)
     summaries = np.empty((figures, len(bands), values.shape[1]))
 
-    def work(tile: Tile) -> None:
-        for summary, figure in zip(summaries, function(values[tile]), strict=True):
-            summary[tile[0].start // bands[0].stop, tile[1]] = figure
+    def work(patch: Patch) -> None:
+        for summary, figure in zip(summaries, function(values[patch]), strict=True):
+            summary[patch[0].start // bands[0].stop, patch[1]] = figure
 
-    by_tiles(work, values, n_jobs)
+    by_patches(work, values, n_jobs)
     return summaries
 
 
-def as_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | None) -> Floats:
+def contiguous_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | None) -> Floats:
     """Contiguous float32 or float64, copied only if need be. `by_column` asks for column-major order."""
     dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     if matrix.flags.f_contiguous or (matrix.flags.c_contiguous and not by_column):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
-from nearkin.base.notices import announce
+from nearkin.base.faults import announce
 from nearkin.base.wording import counted
 from nearkin.preprocessing.bins import CutColumn
 from nearkin.preprocessing.classes import Classes, classes_if_any

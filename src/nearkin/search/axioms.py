@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.pairwise.calls import Metric
+from nearkin.fitted.fit import Metric
 from nearkin.search.index import Index
 
 

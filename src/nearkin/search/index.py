@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,17 +12,20 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.faults import Fault
 from nearkin.base.memory import require_memory
 from nearkin.base.progress import working
 from nearkin.base.threads import Work, thread_count
-from nearkin.engine.blocks import paired_values
+from nearkin.base.wording import Argument
 from nearkin.engine.matrix import fill_matrix
-from nearkin.fitted.choose import default_metric, learn
-from nearkin.fitted.comparer import NumericComparer
+from nearkin.fitted.fit import Metric, Request, fit
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.numeric import OnNumbers
 from nearkin.inputs.rows import Rows
-from nearkin.pairwise.calls import Metric, as_one_row
+from nearkin.pairwise.calls import as_one_row
 from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, natural_dtype, result_dtype, result_space
 from nearkin.search.explanation import Explanation
+from nearkin.search.listing import listings
 from nearkin.search.reference import Queries, Reference
 from nearkin.tables.frames import column_values, frame_like, is_table, library_of, read_columns
 
@@ -81,29 +85,31 @@ class Index:
     ) -> None:
         self.n_jobs, work = n_jobs, Work(n_jobs)
         thread_count(n_jobs)
-        metric = default_metric(reference, schema) if metric is None else metric
-        comparer, (rows,) = learn(
-            [("reference", reference)], metric, params, work, schema=schema, missing=missing
-        )
-        if self._keeps_a_copy and not rows.is_on_disk and isinstance(comparer, NumericComparer):
+        fitted, (rows,) = fit([("reference", reference)], Request(metric, params, schema, missing), work)
+        if self._keeps_a_copy and not rows.is_on_disk and isinstance(fitted, OnNumbers):
             rows = rows._replace(values=rows.values.copy())
-        self._reference = Reference(comparer, rows, checked_overlap(min_overlap))
-        self._reference.searcher(comparer.plan(rows, rows), work, announcing=True)
-        self._library, self._ids = library_of(reference), self._ids_of(reference)
+        self._reference = Reference(fitted, rows, checked_overlap(min_overlap))
+        self._reference.searcher(fitted.plan(rows, rows), work, announcing=True)
+        self._library, self.ids = library_of(reference), self._ids_of(reference)
+
+    @property
+    def fitted(self) -> Fitted:
+        """The measure with what it has learned."""
+        return self._reference.fitted
 
     @property
     def metric(self) -> str:
-        return self._reference.comparer.name
+        return self.fitted.name
 
     @property
     def measure(self) -> Measure | None:
         """None for a plain function."""
-        return self._reference.comparer.measure
+        return self.fitted.measure
 
     @property
     def schema(self) -> Schema | None:
         """None for an array."""
-        return self._reference.comparer.schema
+        return self.fitted.schema
 
     @property
     def min_overlap(self) -> float:
@@ -132,18 +138,20 @@ class Index:
             (8 + dtype.itemsize) * count * int(k), what, "use a smaller k, or Index.nearest_blocks"
         )
         found = Neighbors(np.empty((count, k), dtype), np.empty((count, k), np.int64))
-        with working(self.n_jobs, progress) as work:
-            for span, distances, rows in self._reference.best_blocks(asked, k, work):
-                if len(rows) == count:
-                    return Neighbors(distances.astype(dtype, copy=False), rows)
-                found.distances[span], found.indices[span] = distances, rows
+        for start, block in self._nearest(asked, k, progress):
+            if (stop := start + len(block.indices)) - start == count:
+                found = block
+            else:
+                found.distances[start:stop], found.indices[start:stop] = block
         return found
 
     def nearest_blocks(
         self, queries: Any = None, k: int = 5, *, progress: bool = False
     ) -> Iterator[tuple[int, Neighbors]]:
         """`nearest` in bounded memory: yields the number of each block's first query, and its neighbours."""
-        asked = self._queries(queries)
+        return self._nearest(self._queries(queries), k, progress)
+
+    def _nearest(self, asked: Queries, k: int, progress: bool) -> Iterator[tuple[int, Neighbors]]:
         self._reference.check_k(k, asked)
         dtype = natural_dtype(asked.rows, self._reference.rows)
         with working(self.n_jobs, progress) as work:
@@ -208,15 +216,19 @@ class Index:
     def _listings(
         self, queries: Any, k: int, radius: float | None, rows: Any, progress: bool
     ) -> Iterator[dict[str, NDArray[Any]]]:
-        from nearkin.search.listing import listings
-
         if rows is not None and queries is not None:
             raise ValueError("pass queries or rows, not both")
         asked = self._queries(queries) if rows is None else Queries(self.rows(rows), self._positions(rows))
         if radius is None:
             self._reference.check_k(k, asked)
-        query_ids = self._ids if queries is None else self._ids_of(queries)
-        return listings(self._reference, asked, k, radius, query_ids, self._ids, self.n_jobs, progress)
+        query_ids = self.ids if queries is None else self._ids_of(queries)
+        return self._with_progress(
+            partial(listings, self._reference, asked, k, radius, (query_ids, self.ids)), progress
+        )
+
+    def _with_progress(self, blocks: Callable[[Work], Iterator[Any]], progress: bool) -> Iterator[Any]:
+        with working(self.n_jobs, progress) as work:
+            yield from blocks(work)
 
     def distances(
         self,
@@ -231,7 +243,7 @@ class Index:
         dtype = result_dtype(dtype, out, asked, reference.rows)
         with working(self.n_jobs, progress) as work:
             if asked is reference.rows or (dtype == DOUBLE and asked.form == "float32"):
-                return matrix(reference.comparer, asked, reference.rows, dtype, out, work)
+                return matrix(reference.fitted, asked, reference.rows, dtype, out, work)
             result = result_space((asked.size, len(self)), dtype, out, asked)
             plan, records, searcher = reference.records(asked, work, 0)
             fill_matrix(plan.rule, records, searcher.reference, result, work, is_symmetric=False)
@@ -240,7 +252,7 @@ class Index:
     def condensed(self, *, dtype: DTypeLike = np.float64, progress: bool = False) -> Floats:
         """The distances between the reference's own rows, as `pdist` gives them."""
         with working(self.n_jobs, progress) as work:
-            return condensed(self._reference.comparer, self._reference.rows, dtype, None, work)
+            return condensed(self.fitted, self._reference.rows, dtype, None, work)
 
     def paired(self, queries: Any, rows: Any) -> Floats:
         """The distance from each query to its own one of these reference rows."""
@@ -249,8 +261,7 @@ class Index:
             raise ValueError(
                 f"there are {asked.size} queries and {len(positions)} rows, but they must be as many"
             )
-        plan, records, searcher = self._reference.records(asked, work, 0)
-        values = paired_values(plan.rule, records, searcher.reference, work, None, positions)
+        values = self._reference.paired(asked, None, positions, work)
         return values.astype(natural_dtype(asked, self._reference.rows), copy=False)
 
     def explain(self, query: Any, row: int) -> Explanation:
@@ -271,21 +282,21 @@ class Index:
         )
         if x.size != 1:
             raise ValueError(f"query has {x.size} rows, but explain takes one")
-        y, comparer = self.rows([row]), self._reference.comparer
-        distance = float(matrix(comparer, x, y, None, None, Work(1))[0, 0])
-        return Explanation.from_terms(distance, comparer.terms(x, y), comparer.cells(x), comparer.cells(y))
+        y, fitted = self.rows([row]), self.fitted
+        distance = float(matrix(fitted, x, y, None, None, Work(1))[0, 0])
+        return Explanation.from_terms(distance, fitted.terms(x, y), fitted.cells(x), fitted.cells(y))
 
     def record(self, row: int) -> dict[Any, Any]:
         """A reference row's values in the columns that are compared."""
-        return self._reference.comparer.cells(self.rows([row]))
+        return self.fitted.cells(self.rows([row]))
 
     def known_weight(self, queries: Any = None) -> Floats:
         """For each query or reference row, the total weight of the columns that it has values for."""
-        return self._reference.comparer.known_weight(self._queries(queries).rows)
+        return self.fitted.known_weight(self._queries(queries).rows)
 
     def rows(self, selection: Any) -> Rows:
         """Reference rows, by slice or positions, as queries. Asked like this, they find themselves."""
-        return self._reference.rows._replace(owner=self._reference.comparer).take(
+        return self._reference.rows._replace(owner=self.fitted).take(
             selection if isinstance(selection, slice) else self._positions(selection)
         )
 
@@ -294,9 +305,9 @@ class Index:
         overlap = self.min_overlap if min_overlap is None else checked_overlap(min_overlap)
         part = copy.copy(self)
         rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
-        part._reference = Reference(self._reference.comparer, rows, overlap)
-        if selection is not None and self._ids is not None:
-            part._ids = self._ids[self._positions(selection)]
+        part._reference = Reference(self.fitted, rows, overlap)
+        if selection is not None and self.ids is not None:
+            part.ids = self.ids[self._positions(selection)]
         return part
 
     def _positions(self, selection: Any) -> Integers:
@@ -317,8 +328,8 @@ class Index:
         if queries is None:
             return Queries(self._reference.rows, np.arange(len(self)))
         if not isinstance(queries, Rows):
-            queries = self._reference.comparer.read(queries, "queries", Work(self.n_jobs))
-        elif queries.owner is not self._reference.comparer:
+            queries = self.fitted.read(queries, "queries", Work(self.n_jobs))
+        elif queries.owner is not self.fitted:
             raise ValueError(
                 "these rows belong to another index, with its own scales; pass the rows themselves"
             )
@@ -340,7 +351,7 @@ class _PassingIndex(Index):
 
 def checked_overlap(min_overlap: float) -> float:
     if not (isinstance(min_overlap, Real) and 0 <= min_overlap <= 1):
-        raise ValueError(f"min_overlap={min_overlap!r}, but it must be a share from 0 to 1")
+        raise Fault(Argument("min_overlap", min_overlap), ", but it must be a share from 0 to 1")
     return float(min_overlap)
 
 

@@ -1,7 +1,5 @@
 """Neighbours as the columns of a table, one pair to a row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,47 +7,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.progress import working
 from nearkin.base.threads import Work
-from nearkin.engine.blocks import paired_values
 from nearkin.pairwise.matrices import natural_dtype
 from nearkin.search.reference import Queries, Reference
 
 Ids = NDArray[Any] | None
 
 
-def listings(
-    reference: Reference,
-    queries: Queries,
-    k: int,
-    radius: float | None,
+def neighbor_columns(
+    query_rows: Integers,
+    rows: Integers,
+    distances: Floats,
     query_ids: Ids,
-    reference_ids: Ids,
-    n_jobs: int | None,
-    progress: bool,
+    neighbor_ids: Ids,
+    compared: Integers,
+    groups: Integers,
+) -> dict[str, NDArray[Any]]:
+    """Each argument has an entry for each pair. `groups` rises, and is equal for one query's pairs."""
+    columns = {
+        "query_row": query_rows + 1,
+        "rank": np.arange(len(groups)) - np.searchsorted(groups, groups) + 1,
+        "neighbor_row": rows + 1,
+        "distance": distances,
+        "query_id": query_ids,
+        "neighbor_id": neighbor_ids,
+        "columns_compared": compared,
+    }
+    return {name: values for name, values in columns.items() if values is not None}
+
+
+def listings(
+    reference: Reference, queries: Queries, k: int, radius: float | None, ids: tuple[Ids, Ids], work: Work
 ) -> Iterator[dict[str, NDArray[Any]]]:
-    """At least one block of columns, with rows numbered from 1."""
+    """At least one block of columns. `ids` are those of the queries and of the reference."""
     dtype = natural_dtype(queries.rows, reference.rows)
-    with working(n_jobs, progress) as work:
-        for askers, found, distances in _pairs(reference, queries, k, radius, work):
-            numbers = np.where(queries.excluded[askers] < 0, askers, queries.excluded[askers])
-            block = {
-                "query_row": numbers + 1,
-                "rank": np.arange(len(askers)) - np.searchsorted(askers, askers) + 1,
-                "neighbor_row": found + 1,
-                "distance": distances.astype(dtype, copy=False),
-            }
-            if query_ids is not None:
-                block["query_id"] = query_ids[numbers]
-            if reference_ids is not None:
-                block["neighbor_id"] = reference_ids[found]
-            yield block | {
-                "columns_compared": _columns_compared(reference, queries, askers, found, work.part(0))
-            }
+    for asked, rows, distances in _pairs(reference, queries, k, radius, dtype, work):
+        numbers = np.where(queries.excluded[asked] < 0, asked, queries.excluded[asked])
+        query_ids, neighbor_ids = (
+            None if known is None else known[at] for known, at in zip(ids, (numbers, rows), strict=True)
+        )
+        compared = reference.columns_compared(queries.rows, asked, rows, work.part(0))
+        yield neighbor_columns(
+            numbers, rows, distances.astype(dtype, copy=False), query_ids, neighbor_ids, compared, asked
+        )
 
 
 def _pairs(
-    reference: Reference, queries: Queries, k: int, radius: float | None, work: Work
+    reference: Reference, queries: Queries, k: int, radius: float | None, dtype: np.dtype[Any], work: Work
 ) -> Iterator[tuple[Integers, Integers, Floats]]:
     if not queries.rows.size:
         yield np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
@@ -57,22 +61,7 @@ def _pairs(
         for span, distances, rows in reference.best_blocks(queries, k, work):
             yield span.start + np.nonzero(rows >= 0)[0], rows[rows >= 0], distances[rows >= 0]
     else:
-        dtype = natural_dtype(queries.rows, reference.rows)
         for span, block in reference.within_blocks(queries, radius, work, dtype):
-            askers = np.arange(span.start, span.stop).repeat(np.diff(block.indptr))
-            order = np.lexsort((block.data, askers))
-            yield askers, block.indices[order].astype(np.int64), block.data[order]
-
-
-def _columns_compared(
-    reference: Reference, queries: Queries, askers: Integers, found: Integers, work: Work
-) -> Integers:
-    plan = reference.comparer.plan(queries.rows, reference.rows, reference.min_overlap)
-    if plan.counting is None or not len(askers):
-        return np.full(len(askers), len(reference.rows.names))
-    _, records, searcher = reference.records(
-        queries.rows.take(slice(askers[0], askers[-1] + 1)), work, reference.min_overlap
-    )
-    return paired_values(plan.counting, records, searcher.reference, work, askers - askers[0], found).astype(
-        np.int64
-    )
+            query_rows = np.arange(span.start, span.stop).repeat(np.diff(block.indptr))
+            order = np.lexsort((block.data, query_rows))
+            yield query_rows, block.indices[order].astype(np.int64), block.data[order]

@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers, spans
+from nearkin.base.faults import Fault
 from nearkin.base.memory import require_memory
 from nearkin.base.threads import Work
+from nearkin.base.wording import Argument, Phrase
 from nearkin.catalogue.measure import Trait
 from nearkin.catalogue.registry import measures
 from nearkin.engine.blocks import paired_values
-from nearkin.engine.goals import TOO_MANY_MATCHES, Best, Within
+from nearkin.engine.goals import Best, Within
 from nearkin.engine.records import LazyRecords, Records
 from nearkin.engine.strategies.searcher import Searcher
 from nearkin.engine.strategies.strategy import Search
-from nearkin.fitted.comparer import Comparer
-from nearkin.fitted.plan import Encoding, Plan, announce_flat_rows
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import Plan, RecordMaker, announce_constant_rows
 from nearkin.formula.trace import to_single
 from nearkin.inputs.rows import Rows
 
@@ -33,42 +35,59 @@ class Queries(NamedTuple):
 
 
 class Reference:
-    def __init__(self, comparer: Comparer, rows: Rows, min_overlap: float) -> None:
-        self.comparer, self.rows, self.min_overlap = comparer, rows, min_overlap
-        self._searchers: dict[Hashable, Searcher] = {}  # by the layout of their records
+    def __init__(self, fitted: Fitted, rows: Rows, min_overlap: float) -> None:
+        self.fitted, self.rows, self.min_overlap = fitted, rows, min_overlap
+        self._searchers: dict[Hashable, Searcher] = {}  # by the form of their records
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reference, (self.comparer, self.rows, self.min_overlap)
+        return Reference, (self.fitted, self.rows, self.min_overlap)
 
     def searcher(self, plan: Plan, work: Work, *, announcing: bool = False) -> Searcher:
-        if plan.layout not in self._searchers:
-            encoding = Encoding(plan, self.rows)
-            records = encoding.records(work)
+        if plan.record_form not in self._searchers:
+            maker = RecordMaker(plan, self.rows)
+            records = maker.records(work)
             if announcing:
-                if isinstance(records, LazyRecords) and plan.encode:
-                    encoding.check_all(work)
-                announce_flat_rows(self.comparer.name, encoding)
-            self._searchers.setdefault(plan.layout, Searcher(records))
-        return self._searchers[plan.layout]
+                if isinstance(records, LazyRecords) and plan.make_records:
+                    maker.check_all(work)
+                announce_constant_rows(self.fitted.name, maker)
+            self._searchers.setdefault(plan.record_form, Searcher(records))
+        return self._searchers[plan.record_form]
 
     def records(self, queries: Rows, work: Work, min_overlap: float) -> tuple[Plan, Records, Searcher]:
-        plan = self.comparer.plan(queries, self.rows, min_overlap)
+        plan = self.fitted.plan(queries, self.rows, min_overlap)
         searcher = self.searcher(plan, work)
         if queries is self.rows:
             return plan, searcher.reference, searcher
-        encoding = Encoding(plan, queries)
-        records = encoding.records(work)
-        announce_flat_rows(self.comparer.name, encoding)
+        maker = RecordMaker(plan, queries)
+        records = maker.records(work)
+        announce_constant_rows(self.fitted.name, maker)
         return plan, records, searcher
+
+    def columns_compared(self, queries: Rows, query_rows: Integers, rows: Integers, work: Work) -> Integers:
+        """For pairs in the order of their queries."""
+        counting = self.fitted.plan(queries, self.rows, self.min_overlap).counting
+        if counting is None or not len(rows):
+            return np.full(len(rows), len(self.rows.names))
+        _, records, searcher = self.records(
+            queries.take(slice(query_rows[0], query_rows[-1] + 1)), work, self.min_overlap
+        )
+        return paired_values(
+            counting, records, searcher.reference, work, query_rows - query_rows[0], rows
+        ).astype(np.int64)
+
+    def paired(self, queries: Rows, query_rows: Integers | None, rows: Integers, work: Work) -> Floats:
+        """The distances of these pairs, whatever their overlap. None stands for all queries in order."""
+        plan, records, searcher = self.records(queries, work, 0)
+        return paired_values(plan.rule, records, searcher.reference, work, query_rows, rows)
 
     def check_k(self, k: int, queries: Queries) -> None:
         if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
-            raise ValueError(f"k={k!r}, but k must be a whole number of 1 or more")
+            raise Fault(Argument("k", k), ", but k must be a whole number of 1 or more")
         is_own = bool(len(queries.excluded) and queries.excluded[0] >= 0)
         if k > (available := self.rows.size - is_own):
             rows = " other" * is_own + " row" + "s" * (available != 1)
             verb = "is" if available == 1 else "are"
-            raise ValueError(f"k={k}, but there {verb} only {available}{rows} to choose from")
+            raise Fault(Argument("k", k), f", but there {verb} only {available}{rows} to choose from")
 
     def best_blocks(
         self, queries: Queries, k: int, work: Work, *, as_ranked: bool = False
@@ -95,10 +114,10 @@ class Reference:
     ) -> Iterator[tuple[slice, Any]]:
         """`is_kept` says that the caller will hold all the blocks, so they must fit together."""
         if isinstance(radius, bool) or not isinstance(radius, Real) or math.isnan(radius):
-            raise ValueError(f"radius={radius!r}, but radius must be a number")
-        measure = self.comparer.measure
+            raise Fault(Argument("radius", radius), ", but radius must be a number")
+        measure = self.fitted.measure
         if radius < 0 and measure and measure in measures() and not measure.has(Trait.NEGATES):
-            raise ValueError(f"radius={radius!r}, but no distance is negative")
+            raise Fault(Argument("radius", radius), ", but no distance is negative")
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
         count, size = queries.rows.size, self.rows.size
         limit = float(to_single(radius) if dtype == np.float32 else radius)
@@ -122,7 +141,7 @@ class Reference:
                 require_memory(
                     32 * matches - 16 * held,
                     f"a radius that matches about {matches:,.0f} pairs",
-                    TOO_MANY_MATCHES,
+                    Phrase.FEWER_MATCHES,
                 )
             span = slice(start, min(count, start + int(ENTRIES_PER_BLOCK / (expected + 1)) + 1))
             block = search(span, expected, work.part((span.stop - start) / count), count - start).as_matrix(

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.wording import listing, quote, suggestion
+from nearkin.base.faults import Fault
+from nearkin.base.wording import TableName, listing, quote, suggestion
 from nearkin.tables.column import Column, from_array, from_objects
 from nearkin.tables.libraries import from_arrow, from_pandas, from_polars
 
@@ -95,7 +96,7 @@ class Columns(Mapping[Hashable, Column]):
         if self.is_named or list(names) == list(self):
             return self
         if len(names) != len(self):
-            raise ValueError(f"{label} has {len(self)} columns, but {len(names)} are expected")
+            raise Fault(TableName(label), f" has {len(self)} columns, but {len(names)} are expected")
         return Columns(dict(zip(names, self._series.values(), strict=True)), self.rows)
 
 

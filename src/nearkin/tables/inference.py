@@ -1,38 +1,33 @@
 """Infer each column's kind from its profile, with a reason."""
 
 import re
-from collections.abc import Hashable
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
-from nearkin.base.wording import declare, quote
+from nearkin.base.faults import located
+from nearkin.base.wording import quote
 from nearkin.tables.column import TEMPORAL
 from nearkin.tables.headers import clue_in
-from nearkin.tables.kinds import (
-    UNDECLARED,
-    Binary,
-    Ignore,
-    Inferred,
-    Interval,
-    Kind,
-    Nominal,
-    Ordinal,
-    Ratio,
-)
-from nearkin.tables.levels import are_short_codes, as_number, merge_spellings
-from nearkin.tables.parsing import is_gap_word
-from nearkin.tables.profile import MOST_LEVELS, ColumnProfile, TableProfile, profile_table
-from nearkin.tables.remarks import announce_findings, observed, rare_value
+from nearkin.tables.kind import UNDECLARED, Kind
+from nearkin.tables.kinds.binary import Binary, rare_value
+from nearkin.tables.kinds.ignore import Ignore
+from nearkin.tables.kinds.interval import Interval
+from nearkin.tables.kinds.nominal import Nominal
+from nearkin.tables.kinds.ordinal import Ordinal
+from nearkin.tables.kinds.ratio import Ratio
+from nearkin.tables.levels import are_short_codes, merge_spellings
+from nearkin.tables.profile import MOST_LEVELS, ColumnProfile
+from nearkin.tables.remarks import announce_findings
 from nearkin.tables.scales import known_scale
-from nearkin.tables.schema import Schema, SchemaLike
+from nearkin.tables.schema import DECLARED, Schema, SchemaLike
+from nearkin.tables.table_profile import TableProfile, profile_table
+from nearkin.tables.text_profile import parsed_profiles
 
 # Fewer rows than these are no evidence of an identifier, or of free text.
 ROWS_FOR_IDENTIFIER = 10
 ROWS_FOR_FREE_TEXT = 20
 NEARLY_ALL = 0.9
 LONGEST_LABEL = 60
-_ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?\s*")
 _LEADING_ZERO = re.compile(r"\s*0\d")
 
 
@@ -41,6 +36,7 @@ class Finding(NamedTuple):
     reason: str
     # How well the column names the rows: 2 for an identifier, 1 for short distinct text.
     naming: int = 0
+    is_declared: bool = False
 
 
 def infer_schema(table: Any, overrides: SchemaLike = None) -> Schema:
@@ -66,61 +62,52 @@ def infer_schema(table: Any, overrides: SchemaLike = None) -> Schema:
     risk    Ordinal(levels=(...))    words of a well-known scale
     zip     Nominal()                postal codes
     """
-    return schema_from_profile(profile_table(table, overrides))
+    return schema_from_profile(profile_table(table, overrides))[0]
 
 
-def schema_from_profile(profile: TableProfile, *, for_gower: bool = True) -> Schema:
-    """Complete the declared kinds, and announce what the user should know."""
-    declared, evidence = profile.declared, (profile.largest or profile).columns
-    findings, inferred = {}, []
+def schema_from_profile(
+    profile: TableProfile, *, for_gower: bool = True
+) -> tuple[Schema, Mapping[Hashable, ColumnProfile]]:
+    """Complete the declared kinds, and announce what the user should know. Also gives the parsed profiles."""
+    declared, columns = profile.declared, parsed_profiles(profile.columns, profile.declared)
+    evidence = parsed_profiles(profile.largest.columns, declared) if profile.largest else columns
+    findings = {}
     for name in profile.names:
-        kind, column = declared.get(name, UNDECLARED), profile.columns.get(name)
-        if column is None:
-            naming = 2 * (clue_in(name) == "identifier" and isinstance(kind, Ignore))
-            findings[name] = Finding(
-                Ignore() if isinstance(kind, Inferred) else kind, declared.reasons[name], naming
-            )
-        elif isinstance(kind, Inferred):
-            found = infer_kind(name, column, evidence[name]) if profile.rows else Finding(Ratio(), "no rows")
-            findings[name] = (
-                found._replace(kind=found.kind.weighted(kind.weight)) if name in declared else found
-            )
-            inferred.append(name)
+        kind = declared.get(name, UNDECLARED)
+        if name not in columns:
+            naming = 2 * (clue_in(name) == "identifier" and kind.takes == "nothing")
+            found = Finding(kind if kind.is_declared else Ignore(), DECLARED, naming, is_declared=True)
+        elif not profile.rows and not kind.is_declared:
+            found = Finding(Ratio(kind.weight), "no rows")
         else:
-            findings[name] = Finding(with_known_levels(name, kind, column), declared.reasons[name])
+            found = find_kind(name, kind, columns[name], evidence[name])
+        findings[name] = found._replace(reason=declared.reasons[name]) if found.is_declared else found
     id_column = declared.id_column
     if id_column is None and any(found.naming for found in findings.values()):
         id_column = max(findings, key=lambda name: findings[name].naming)
     schema = Schema(
         {name: found.kind for name, found in findings.items()},
         reasons={name: found.reason for name, found in findings.items()},
-        observed={name: observed(column, findings[name].kind) for name, column in profile.columns.items()},
-        gaps={name: profile.rows - column.count for name, column in profile.columns.items()},
+        observed={name: findings[name].kind.observed(column) for name, column in columns.items()},
+        gaps={name: profile.rows - column.count for name, column in columns.items()},
         id_column=id_column,
     )
-    announce_findings(schema, profile, inferred, for_gower=for_gower)
-    return schema
+    inferred = [name for name, found in findings.items() if not found.is_declared]
+    announce_findings(schema, columns, inferred, for_gower=for_gower)
+    return schema, columns
 
 
-def with_known_levels(name: Hashable, kind: Kind, column: ColumnProfile) -> Kind:
-    """Fill in the levels of an ordinal column of text. Numbers and dates bring their own order."""
-    if not isinstance(kind, Ordinal) or kind.levels is not None or not column.tally:
-        return kind
-    if column.ordered_levels is None and all(not isinstance(level, str) for level in column.tally):
-        return kind
-    if column.ordered_levels is None and None not in map(as_number, column.tally):
-        return kind
-    levels = column.ordered_levels or known_scale(column.tally)
-    if levels is None:
-        example = ",".join(map(str, islice(column.tally, 5)))
-        raise ValueError(
-            f"column {quote(name)} cannot be ordinal, because its text has no known order; "
-            f"{declare(name, f'ordinal:{example}')} with all the levels from lowest to highest"
-        )
-    return replace(kind, levels=levels)
+def find_kind(name: Hashable, kind: Kind, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
+    """Complete a declared kind, or infer one. `evidence` is the profile that shows what is an identifier."""
+    if kind.is_declared:
+        with located(column=name):
+            return Finding(kind.completed(column), DECLARED, is_declared=True)
+    found = _infer_kind(name, column, evidence)
+    reason = found.reason + ", stored as text" * bool(column.spelling and column.extent and found.kind.weight)
+    return found._replace(kind=found.kind.weighted(kind.weight), reason=reason)
 
 
-def infer_kind(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
+def _infer_kind(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
     if not column.count:
         return Finding(Ignore(), "empty")
     if column.content == "objects":
@@ -179,8 +166,8 @@ def _infer_numbers(name: Hashable, column: ColumnProfile, evidence: ColumnProfil
 
 def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) -> Finding:
     tally = column.tally or {}
-    if spelled := _spelled_quantities(tally):
-        return spelled
+    if column.spelling and column.spelling.holds == "booleans":
+        return _binary(column, "two values")
     if _is_nearly_distinct(evidence, ROWS_FOR_IDENTIFIER if clue_in(name) == "label" else ROWS_FOR_FREE_TEXT):
         is_label = all(len(str(level)) <= LONGEST_LABEL for level in tally)
         return Finding(Ignore(), "names or free text: nearly all distinct", is_label)
@@ -194,8 +181,6 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
         return _binary(column, "two values")
     if scale and distinct > 2:
         return Finding(Ordinal(scale), "words of a well-known scale")
-    if _are_digits(tally):
-        return Finding(Nominal(), "digits stored as text")
     return Finding(
         Nominal(fold_case=fold_case), "text" if fold_case else "short codes, in which case matters"
     )
@@ -203,26 +188,3 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
 
 def _are_digits(tally: dict[Any, int]) -> bool:
     return all(str(level).strip().isdecimal() for level in tally)
-
-
-def _spelled_quantities(tally: dict[Any, int]) -> Finding | None:
-    """Recognise dates or numbers that a dataframe holds as text.
-
-    Whole numbers alone stay categories, because that is why people convert them to text. A few stray
-    words do not make a column text: encoding reports them.
-    """
-    sample = [level for level in islice(tally, 50) if not is_gap_word(level)]
-    if sample and all(_ISO_DATE.fullmatch(str(level)) for level in sample[:3]):
-        return Finding(Interval(), "dates stored as text")
-    if all(as_number(level) is None for level in sample):
-        return None
-    gaps = [level for level in tally if is_gap_word(level)]
-    numbers = [level for level in tally if as_number(level) is not None]
-    total = sum(tally.values()) - sum(map(tally.__getitem__, gaps))
-    if sum(map(tally.__getitem__, numbers)) < NEARLY_ALL * total:
-        return None
-    if any(isinstance(level, str) and _LEADING_ZERO.match(level) for level in numbers):
-        return None
-    if gaps or any(not isinstance(level, str) or "." in level for level in numbers):
-        return Finding(Interval(), "numbers stored as text")
-    return None

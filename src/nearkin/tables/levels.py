@@ -55,13 +55,17 @@ class LevelIndex:
         self._exact = dict(zip(levels, range(len(levels)), strict=True))
 
     def find(self, value: Any) -> int | None:
+        """None for a gap too, which is not the word "None"."""
         position = self._exact.get(value)
+        if value is None:
+            return None
         if position is None:
             position = self._by_spelling.get(self._spell(value))
-        if position is None and not (isinstance(value, str) and self._is_text):
+        is_text = isinstance(value, str) and self._is_text
+        if position is None and not is_text:
             position = self._by_number.get(as_number(value))
-            if position is None:
-                position = self._by_truth.get(truth(value))
+        if position is None and (not is_text or len(self._by_truth) == len(self.levels)):
+            position = self._by_truth.get(truth(value))
         return position
 
     def find_all(self, values: Sequence[Any]) -> list[int | None]:
@@ -97,10 +101,14 @@ def _unambiguous(keys: Iterable[Hashable]) -> dict[Hashable, int]:
 
 def merge_spellings(counts: dict[Any, int], *, fold_case: bool) -> dict[Any, int]:
     """Add up the counts of each category under its commonest spelling."""
-    keys = list(map(folded if fold_case else tidy, counts))
+    return merged_by(counts, list(map(folded if fold_case else tidy, counts)))
+
+
+def merged_by(counts: dict[Any, int], keys: Sequence[Hashable]) -> dict[Any, int]:
+    """Add up the counts of the values that share a key, under the commonest of them."""
     if len(set(keys)) == len(keys):
         return counts
-    groups: dict[str, list[Any]] = {}
+    groups: dict[Hashable, list[Any]] = {}
     for key, level in zip(keys, counts, strict=True):
         groups.setdefault(key, []).append(level)
     return {

@@ -4,24 +4,26 @@ The profiles of a table's partitions merge into the profile of the whole, so not
 one piece.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
-from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.wording import column_listing, declare, quote
-from nearkin.tables.column import QUANTITIES, Column, Content, from_objects, is_gap
-from nearkin.tables.frames import Columns, read_columns
+from nearkin.base.arrays import Integers
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Words
+from nearkin.tables.column import QUANTITIES, TEMPORAL, Column, Content, is_gap, readable
 from nearkin.tables.headers import clue_in
-from nearkin.tables.kinds import UNDECLARED, Asymmetric, Binary, Inferred, Kind, Nominal, Ordinal
-from nearkin.tables.parsing import parse
-from nearkin.tables.schema import Schema, SchemaLike, declared_schema
+from nearkin.tables.text.columns import quantities_of
+from nearkin.tables.text.parser import SAMPLE_CELLS, filled, guess
+from nearkin.tables.text.spelling import Spelling
 
 # More distinct values than this are not categories, unless the user says so. This bounds a profile's size.
 MOST_LEVELS = 500_000
+_ONE_TYPE = "give it one type throughout"
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,9 @@ class ColumnProfile:
     # The levels of an ordered dtype, used or not, and where their order comes from.
     ordered_levels: tuple[Any, ...] | None = None
     order: str | None = None
+    # For a column of text, once it is parsed: how its cells are read, and what to tell the user of that.
+    spelling: Spelling | None = None
+    notice: Words = ()
 
     def merge(self, later: "ColumnProfile", *, is_declared: bool) -> "ColumnProfile":
         """The profile of these rows followed by the later ones."""
@@ -80,14 +85,14 @@ class ColumnProfile:
             for level, count in later.tally.items():
                 tally[level] = tally.get(level, 0) + count
         has_overflowed = self.has_overflowed or later.has_overflowed
-        if tally and len(tally) > MOST_LEVELS and not is_declared:
+        if tally and not is_declared and _are_too_many(tally):
             tally, has_overflowed = None, True
         content = self._common_content(later)
         if tally and content in ("numbers", "booleans") and self.content == later.content:
             tally = dict(sorted(tally.items()))  # the order that the whole column would give
         extent, is_running = None, False
         if content in QUANTITIES:
-            first, second = self.as_quantities(content).extent, later.as_quantities(content).extent
+            first, second = (each._extent_as(content) for each in (self, later))
             extent = first.merge(second) if first and second else first or second
             is_running = (
                 self.is_running
@@ -97,7 +102,7 @@ class ColumnProfile:
         orders = sorted(filter(None, (self.ordered_levels, later.ordered_levels)), key=len)
         if len(orders) == 2 and orders[0] != tuple(filter(set(orders[0]).__contains__, orders[1])):
             if not is_declared:
-                raise ValueError("its categories are ordered in two different ways")
+                raise Fault("its categories are ordered in two different ways", remedy=_ONE_TYPE)
             orders = []
         levels, order = (orders[-1], self.order or later.order) if orders else (None, None)
         count = self.count + later.count
@@ -116,19 +121,28 @@ class ColumnProfile:
         quantities = contents.intersection(QUANTITIES)
         if len(quantities) == 1:
             return quantities.pop()
-        raise ValueError(f"it holds {self.content} in one place and {other.content} in another")
+        raise Fault(f"it holds {self.content} in one place and {other.content} in another", remedy=_ONE_TYPE)
 
-    def as_quantities(self, content: Content) -> "ColumnProfile":
-        """The profile of those values that can be read as this content; encoding reports the others."""
-        if self.content in QUANTITIES:
-            return self
+    def _extent_as(self, content: Content) -> Extent | None:
+        return (self if self.content in QUANTITIES else self.as_quantities(None, Spelling(content))).extent
+
+    def as_quantities(self, name: Hashable, spelling: Spelling) -> "ColumnProfile":
+        """The profile of the quantities that its tallied values spell. Encoding reports the other values."""
         tally = self.tally or {}
-        values = from_objects([parse(level, content) for level in tally])
-        extent = None
-        if values.content == content:
-            is_known = ~values.missing()
-            extent = _extent(values.values[is_known], values.tick, np.array([*tally.values()])[is_known])
-        return ColumnProfile(content, self.count, extent)
+        column, counts = quantities_of(list(tally), spelling)[0], np.array([*tally.values()], np.int64)
+        return replace(profile_column(name, column, counts=counts), spelling=spelling)
+
+    def shown(self, quantity: Any) -> str:
+        """A point of its extent, as a user would write it."""
+        if self.content in TEMPORAL:
+            return str(readable(quantity, self.content))
+        return str(int(quantity)) if quantity % 1 == 0 and abs(quantity) < 1e19 else f"{quantity:.6g}"
+
+    def range_in_words(self) -> str:
+        if not self.extent:
+            return f"{len(self.tally):,} distinct values" if self.tally and self.content != "objects" else ""
+        ends = dict.fromkeys(map(self.shown, (self.extent.low, self.extent.high)))
+        return (", " if len(self.extent.ends) == 2 else " to ").join(ends)
 
 
 def _extent(known: NDArray[Any], tick: int, counts: NDArray[Any] | None = None) -> Extent | None:
@@ -163,11 +177,25 @@ def _tally(column: Column) -> dict[Any, int]:
     return {level: n for level, n in pairs if n and not is_gap(level)}
 
 
-def profile_column(name: Hashable, column: Column, kind: Kind) -> ColumnProfile:
-    """Summarise a column, as far as is needed for its kind, which may be still to infer."""
-    is_declared = not isinstance(kind, Inferred)
+def _are_too_many(levels: Collection[Any]) -> bool:
+    """Whether these are too many to be categories, and do not spell quantities."""
+    if len(levels) <= MOST_LEVELS:
+        return False
+    return (
+        guess(None, filled(level for level in islice(levels, SAMPLE_CELLS) if isinstance(level, str)))
+        == "text"
+    )
+
+
+def profile_column(
+    name: Hashable, column: Column, takes: str | None = None, *, counts: Integers | None = None
+) -> ColumnProfile:
+    """Summarise a column, as far as is needed for what its kind `takes`; None if that is to be inferred.
+
+    With `counts`, each quantity stands for that many rows.
+    """
     if column.levels is not None:
-        if len(column.levels) > MOST_LEVELS and column.content == "text" and not is_declared:
+        if column.content == "text" and takes is None and _are_too_many(column.levels):
             return ColumnProfile("text", int(np.count_nonzero(column.values >= 0)), has_overflowed=True)
         tally = _tally(column)
         levels = tuple(column.levels) if column.order else None
@@ -175,89 +203,21 @@ def profile_column(name: Hashable, column: Column, kind: Kind) -> ColumnProfile:
         return ColumnProfile(column.content, count, tally=tally, ordered_levels=levels, order=column.order)
     missing = column.missing()
     known = column.values[~missing] if missing.any() else column.values
-    extent = _extent(known, column.tick)
+    counts = None if counts is None else counts[~missing]
+    extent, count = _extent(known, column.tick, counts), len(known) if counts is None else int(counts.sum())
     is_whole = column.content == "numbers" and extent is not None and extent.is_whole
     is_running = bool(
-        extent and is_whole and extent.high - extent.low == len(known) - 1 and (known[1:] > known[:-1]).all()
+        extent
+        and is_whole
+        and extent.high - extent.low + 1 == len(known) == count
+        and (known[1:] > known[:-1]).all()
     )
-    profile = ColumnProfile(column.content, len(known), extent, is_running=is_running)
-    if isinstance(kind, Nominal | Ordinal | Binary | Asymmetric):
+    profile = ColumnProfile(column.content, count, extent, is_running=is_running)
+    if takes in ("labels", "either"):
         return replace(profile, tally=_tally(column))
-    if is_whole and not is_declared and clue_in(name) in ("identifier", "postal"):
-        distinct, counts = np.unique(known, return_counts=True)
+    if is_whole and takes is None and clue_in(name) in ("identifier", "postal"):
+        distinct, rows = np.unique(known if counts is None else known.repeat(counts), return_counts=True)
         if len(distinct) > MOST_LEVELS:
             return replace(profile, has_overflowed=True)
-        return replace(profile, tally=dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
+        return replace(profile, tally=dict(zip(distinct.tolist(), rows.tolist(), strict=True)))
     return profile
-
-
-@dataclass(frozen=True)
-class TableProfile:
-    """The profiles of a table's columns. It pickles, and is small unless categories are very many."""
-
-    names: tuple[Hashable, ...]
-    rows: int
-    # What the user declared. A column that they left out has no profile.
-    declared: Schema
-    columns: Mapping[Hashable, ColumnProfile]
-    # Of separate tables, the largest. It alone shows what is an identifier, as the others may repeat it.
-    largest: "TableProfile | None" = None
-
-    def merge(self, later: "TableProfile") -> "TableProfile":
-        """The profile of one table, from those of two partitions of it. Merge partitions in row order."""
-        columns = {}
-        for name in {**self.columns, **later.columns}:
-            if name not in self.columns or name not in later.columns:
-                raise ValueError(f"one table lacks column {quote(name)}; {declare(name, 'ignore')}")
-            is_declared = not isinstance(self.declared.get(name, UNDECLARED), Inferred)
-            try:
-                columns[name] = self.columns[name].merge(later.columns[name], is_declared=is_declared)
-            except ValueError as error:
-                raise ValueError(f"column {quote(name)}: {error}; give it one type throughout") from None
-        names = tuple(dict.fromkeys(self.names + later.names))
-        return TableProfile(names, self.rows + later.rows, self.declared, columns)
-
-    def pool(self, other: "TableProfile") -> "TableProfile":
-        """The profile of two separate tables, such as X and Y, that may have rows in common."""
-        largest = max(self.largest or self, other.largest or other, key=lambda table: table.rows)
-        return replace(self.merge(other), largest=largest)
-
-
-def profile_table(table: Any, schema: SchemaLike = None) -> TableProfile:
-    """Summarise a table, or one partition of it.
-
-    Examples
-    --------
-    >>> whole = profile_table({"mass": [3, 9]}).merge(profile_table({"mass": [1, None]}))
-    >>> whole.rows, whole.columns["mass"].count, whole.columns["mass"].extent.low
-    (4, 3, 1)
-    """
-    columns = read_columns(table)
-    return _profile(columns, declared_schema(schema, list(columns)))
-
-
-def _profile(table: Columns, declared: Schema) -> TableProfile:
-    kinds = {name: declared.get(name, UNDECLARED) for name in table}
-    columns = {name: profile_column(name, table[name], kind) for name, kind in kinds.items() if kind.weight}
-    return TableProfile(tuple(table), table.rows, declared, columns)
-
-
-def read_together(tables: Sequence[Any], labels: Sequence[str] | None = None) -> list[tuple[str, Columns]]:
-    """Each table's label (by default X, Y) and columns. An array takes the names of a table beside it."""
-    labels = labels or ["X", "Y", *(f"table {number}" for number in range(2, len(tables)))]
-    read = [(label, read_columns(table, label)) for label, table in zip(labels, tables, strict=False)]
-    names = list(next((columns for _, columns in read if columns.is_named), read[0][1]))
-    return [(label, columns.named_like(names, label)) for label, columns in read]
-
-
-def profile_together(tables: Sequence[tuple[str, Columns]], schema: SchemaLike) -> TableProfile:
-    """One profile of separate tables, given as `read_together` gives them."""
-    names = list(dict.fromkeys(name for _, table in tables for name in table))
-    declared = declared_schema(schema, names)
-    used = [name for name in names if declared.get(name, UNDECLARED).weight]
-    for label, table in tables:
-        if absent := [name for name in used if name not in table]:
-            raise ValueError(
-                f"{label} lacks {column_listing(absent)}; add it, or {declare(absent[0], 'ignore')}"
-            )
-    return reduce(TableProfile.pool, (_profile(table, declared) for _, table in tables))

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 
 from nearkin.base.atomic import atomic_path
 from nearkin.base.wording import printable, quote, suggestion
-from nearkin.tables.kinds import Ignore, Kind, as_kind
+from nearkin.tables.kind import Kind
+from nearkin.tables.kind_names import as_kind
 from nearkin.tables.schema_file import read_toml, to_toml
 
 DECLARED = "declared"
@@ -108,7 +109,7 @@ def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
     actual: dict[Any, Hashable] = {str(name): name for name in names} | {name: name for name in names}
     for name, kind in given.items():
         # A whole schema may well be reused on a table that has shed the columns which it ignores.
-        if name not in actual and not (given is schema and isinstance(kind, Ignore)):
+        if name not in actual and not (given is schema and kind.takes == "nothing"):
             raise ValueError(f"the table has no column {quote(name)}; {suggestion(name, names)}")
     return Schema(
         {actual.get(name, name): kind for name, kind in given.items()},

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.wording import listing, printable, quote, suggestion
-from nearkin.tables.kinds import Ignore, Inferred, Kind, kind_named
+from nearkin.tables.kind import Inferred, Kind
+from nearkin.tables.kind_names import KINDS, kind_named
 
 FORMAT_VERSION = 1
 _TOP_KEYS = ("version", "id_column", "columns")
@@ -22,27 +23,22 @@ _HEADER = """\
 # Comments show what was observed. Only the settings are pinned; a column that is not listed is inferred.
 #
 #   kind          other settings
-#   "nominal"     weight, fold_case = true
-#   "ordinal"     weight, levels = ["S", "M", "L"], scoring = "levels" | "ranks" | "podani",
-#                 range = ["S", "L"]
-#   "interval"    weight, range = [0, 100]
-#   "ratio"       weight, range = [0, 100], log = true
-#   "binary"      weight
-#   "asymmetric"  weight, present = "yes"
-#   "ignore"
 """
 
 
 def to_toml(kinds: Mapping[Any, Kind], comments: Mapping[Any, list[str]], id_column: Hashable | None) -> str:
     """The text of a schema file."""
-    lines = [_HEADER, f"version = {FORMAT_VERSION}"]
+    known = "".join(
+        f"#   {quote(name):14}{kind.file_settings}".rstrip() + "\n" for name, kind in KINDS.items()
+    )
+    lines = [_HEADER + known, f"version = {FORMAT_VERSION}"]
     if id_column is not None:
         lines.append(f"id_column = {_literal(str(id_column))}")
     for name, kind in kinds.items():
         is_bare = str(name).isascii() and str(name).isidentifier()
         lines += ["", f"[columns.{name if is_bare else _literal(str(name))}]"]
         lines += [f"# {printable(comment)}" for comment in comments[name]]
-        settings = kind.settings if isinstance(kind, Inferred) else {"kind": kind.name, **kind.settings}
+        settings = {"kind": kind.name, **kind.settings} if kind.is_declared else kind.settings
         lines += [f"{key} = {_literal(value)}" for key, value in settings.items()]
     return "\n".join(lines) + "\n"
 
@@ -99,8 +95,8 @@ def _kind_from(settings: Any) -> Kind:
     if not isinstance(settings, dict):
         raise ValueError('expected a table with a line such as kind = "nominal"')
     kind: Any = kind_named(settings.pop("kind")) if "kind" in settings else Inferred
-    if kind is Ignore:  # so that changing the kind alone is enough to leave a column out
-        return Ignore()
+    if kind.takes == "nothing":  # so that changing the kind alone is enough to leave a column out
+        settings = {}
     allowed = ["kind", *(field.name for field in fields(kind))]
     for key in settings:
         if key not in allowed:

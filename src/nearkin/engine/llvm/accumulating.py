@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from llvmlite import ir
 
-from nearkin.engine.llvm.values import F64, I8, I16, I32, Value, bits_in, vector
+from nearkin.engine.llvm.values import F64, I8, I16, I32, Operand, bits_in, vector
 
 
-def _register_lanes(value: Value) -> int:
+def _register_lanes(value: Operand) -> int:
     return 8 * value.code.target.vector_bytes // bits_in(value.element)
 
 
-def _by_register(operation: Callable[..., Value], *values: Value) -> Value:
+def _by_register(operation: Callable[..., Operand], *values: Operand) -> Operand:
     lanes = _register_lanes(values[0])
     parts = [
         operation(*(value.shuffle(range(start, start + lanes)) for value in values))
@@ -22,7 +22,7 @@ def _by_register(operation: Callable[..., Value], *values: Value) -> Value:
     return parts[0]
 
 
-def add_product_in_place(total: Value, x: Value, y: Value) -> Value:
+def add_product_in_place(total: Operand, x: Operand, y: Operand) -> Operand:
     """The same bits as `x.times_plus(y, total)`, up to a fifth sooner.
 
     LLVM would put the result in a factor's register, and then have to move every total. And it would turn
@@ -33,19 +33,19 @@ def add_product_in_place(total: Value, x: Value, y: Value) -> Value:
         return x.times_plus(y, total)
     instruction = f"vfmadd231p{'d' if total.element == F64 else 's'} $2, $1, $0"
 
-    def in_one_register(*operands: Value) -> Value:
+    def in_one_register(*operands: Operand) -> Operand:
         signature = ir.FunctionType(kind := operands[0].raw.type, [kind] * 3)
         raws = [operand.raw for operand in operands]
-        return Value(code, code.builder.asm(signature, instruction, "=v,v,v,0", raws, side_effect=False))
+        return Operand(code, code.builder.asm(signature, instruction, "=v,v,v,0", raws, side_effect=False))
 
     return _by_register(in_one_register, x, y, total)
 
 
-def add_byte_dot(total: Value, unsigned: Value, signed: Value) -> Value:
+def add_byte_dot(total: Operand, unsigned: Operand, signed: Operand) -> Operand:
     """Add, in each lane, the four products of its unsigned and signed bytes."""
     code, lanes = total.code, _register_lanes(total)
 
-    def in_one_register(total: Value, unsigned: Value, signed: Value) -> Value:
+    def in_one_register(total: Operand, unsigned: Operand, signed: Operand) -> Operand:
         if code.target.has("avx512vnni") or (code.target.has("avxvnni") and lanes == 8):
             name = f"x86.avx512.vpdpbusd.{32 * lanes}"
             return code.intrinsic(name, vector(I32, lanes), total, unsigned, signed)

@@ -7,16 +7,16 @@ from typing import NamedTuple, Protocol
 
 from nearkin.engine.llvm.kernel import INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine, low_bits
-from nearkin.engine.llvm.values import BOOL, F64, I64, Array, Pointer, Value
+from nearkin.engine.llvm.values import BOOL, F64, I64, Array, Operand, Pointer
 
 SHORT_LIST = 10  # up to this k, the heap is kept wholly sorted
 
 
 class Collector(Protocol):
-    def take(self, query: Value, first: Value, values: Value, count: Value) -> None:
+    def take(self, query: Operand, first: Operand, values: Operand, count: Operand) -> None:
         """Receive a query's values for the reference rows from `first` on. `count` lanes are real."""
 
-    def reach(self, query: Value) -> Value | None:
+    def reach(self, query: Operand) -> Operand | None:
         """The largest value that it would keep, if there is one."""
 
 
@@ -31,7 +31,7 @@ class Keep(NamedTuple):
             return [Parameter(self.matrix_dtype, 1), INTEGER, INTEGER, INTEGER, INTEGER]
         return [Parameter("float64", 2), INTEGER_ROWS, INTEGERS, INTEGER_ROWS, INTEGER]
 
-    def collector(self, code: Routine, arguments: tuple[Array | Value, ...]) -> Collector:
+    def collector(self, code: Routine, arguments: tuple[Array | Operand, ...]) -> Collector:
         kind = MatrixCollector if self.matrix_dtype else NeighborCollector
         return kind(code, *arguments)  # type: ignore[arg-type]
 
@@ -42,15 +42,15 @@ class MatrixCollector:
 
     code: Routine
     out: Array
-    offset: Value
-    stride: Value
-    slant: Value
-    first_stored: Value
+    offset: Operand
+    stride: Operand
+    slant: Operand
+    first_stored: Operand
 
-    def reach(self, query: Value) -> None:
+    def reach(self, query: Operand) -> None:
         return None
 
-    def take(self, query: Value, first: Value, values: Value, count: Value) -> None:
+    def take(self, query: Operand, first: Operand, values: Operand, count: Operand) -> None:
         row = self.offset + query * self.stride - self.slant * ((query * (query - 1)) >> 1)
         target, values = self.out.data + (row + first), values.to(self.out.data.element)
         skipped = self.first_stored + self.slant * query - first
@@ -74,16 +74,16 @@ class NeighborCollector:
     rows: Array
     excluded: Array
     found: Array
-    first_row: Value
+    first_row: Operand
 
-    def limit(self, query: Value) -> tuple[Value, Value]:
+    def limit(self, query: Operand) -> tuple[Operand, Operand]:
         return self.reach(query), self.rows.row(query)[0]
 
-    def reach(self, query: Value) -> Value:
+    def reach(self, query: Operand) -> Operand:
         return self.distances.row(query)[0]
 
     def take(
-        self, query: Value, first: Value, values: Value, count: Value, rows: Pointer | None = None
+        self, query: Operand, first: Operand, values: Operand, count: Operand, rows: Pointer | None = None
     ) -> None:
         """`rows` numbers the lanes, if they are not consecutive; `first` is then at most the least."""
         code, first = self.code, first + self.first_row
@@ -96,7 +96,7 @@ class NeighborCollector:
             with code.each_bit(hits & low_bits(count)) as lane:
                 self._offer(query, lanes[lane].to(F64), first + lane if rows is None else rows[lane])
 
-    def _offer(self, query: Value, distance: Value, row: Value) -> None:
+    def _offer(self, query: Operand, distance: Operand, row: Operand) -> None:
         code = self.code
         with code.when(comes_before((distance, row), self.limit(query)) & row.differs(self.excluded[query])):
             with code.when(self.found.length.equals(0)):
@@ -112,12 +112,12 @@ class NeighborCollector:
                         self.found.row(count)[k] = field
 
 
-def comes_before(first: tuple[Value, Value], second: tuple[Value, Value]) -> Value:
+def comes_before(first: tuple[Operand, Operand], second: tuple[Operand, Operand]) -> Operand:
     return (first[0] < second[0]) | (first[0].equals(second[0]) & (first[1] < second[1]))
 
 
 def _insert(
-    code: Routine, distances: Pointer, rows: Pointer, size: Value, distance: Value, row: Value
+    code: Routine, distances: Pointer, rows: Pointer, size: Operand, distance: Operand, row: Operand
 ) -> None:
     """Replace the first of a list in falling order. It has no branch to mispredict, as a heap has."""
     has_passed = code.variable(code.constant(1, BOOL))
@@ -129,7 +129,9 @@ def _insert(
         has_passed.set(passes)
 
 
-def sift(code: Routine, distances: Pointer, rows: Pointer, size: Value, distance: Value, row: Value) -> None:
+def sift(
+    code: Routine, distances: Pointer, rows: Pointer, size: Operand, distance: Operand, row: Operand
+) -> None:
     """Replace the top of a heap."""
     hole = code.variable(0)
     with code.repeat() as only_while:
@@ -163,7 +165,7 @@ def sorting_heaps() -> Blueprint:
 def offering(keep: Keep, is_numbered: bool) -> Blueprint:
     """Hands values that are already computed to a collector, with their row numbers if `is_numbered`."""
 
-    def write(code: Routine, values: Array, rows: Array, *kept: Array | Value) -> None:
+    def write(code: Routine, values: Array, rows: Array, *kept: Array | Operand) -> None:
         collector, lanes = keep.collector(code, kept), 8
         with code.each(0, values.length) as query, code.each(0, values.width, lanes) as first:
             count = values.width - first

@@ -10,7 +10,7 @@ from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.panels import pack
 from nearkin.engine.llvm.routine import Routine, low_bits
 from nearkin.engine.llvm.target import current
-from nearkin.engine.llvm.values import Array, Pointer, Value
+from nearkin.engine.llvm.values import Array, Operand, Pointer
 from nearkin.formula.formula import Structure
 
 COSTLY_TERM = 12  # instructions, above which loads no longer matter and a large tile only compiles slowly
@@ -37,20 +37,26 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
     lanes = tile.lanes
 
     def write(
-        code: Routine, x: Array, y: Array, space: Array, layout: Array, numbers: Array, *kept: Array | Value
+        code: Routine,
+        x: Array,
+        y: Array,
+        space: Array,
+        offsets: Array,
+        numbers: Array,
+        *kept: Array | Operand,
     ) -> None:
-        folding, collector = Folding(code, structure, layout, numbers), keep.collector(code, kept)
+        folding, collector = Folding(code, structure, offsets, numbers), keep.collector(code, kept)
         panels, width = space.data.aligned(), y.width
         block = (space.length - 16) // (width.at_least(1) * lanes) * lanes
         total_count = sum(len(tally.folds) for tally in structure.tallies)
         parked = code.scratch(folding.element, tile.rows * total_count * lanes)
 
-        def place(row: Value | int, position: int) -> Pointer:
+        def place(row: Operand | int, position: int) -> Pointer:
             return parked + (row * total_count + position) * lanes
 
         def fold(strip: list[Pointer], panel: Pointer) -> None:
             """Parking the totals frees the registers, and lets one copy of the finish serve every row."""
-            earlier: list[list[Value]] = [[] for _ in strip]
+            earlier: list[list[Operand]] = [[] for _ in strip]
             for tally in structure.tallies:
                 found = folding.tally(
                     tally, panel_walk(strip, panel, width, lanes), lambda row, k: earlier[row][k]
@@ -88,15 +94,15 @@ def pairing(structure: Structure, lanes: int) -> Blueprint:
         y: Array,
         y_picks: Array,
         space: Array,
-        layout: Array,
+        offsets: Array,
         numbers: Array,
         out: Array,
     ) -> None:
-        folding = Folding(code, structure, layout, numbers)
+        folding = Folding(code, structure, offsets, numbers)
         x_panel = space.data.aligned()
         y_panel = x_panel + x.width * lanes
 
-        def cells(slot: Value, is_word: bool) -> list[tuple[Value, Value]]:
+        def cells(slot: Operand, is_word: bool) -> list[tuple[Operand, Operand]]:
             return [(read_slot(x_panel, slot, is_word, lanes), read_slot(y_panel, slot, is_word, lanes))]
 
         with code.each(0, out.length, lanes) as first:

@@ -14,7 +14,7 @@ from nearkin.engine.llvm.elementary import float_facts
 from nearkin.engine.llvm.folding import DenseWalk, Folding, panel_walk, read_slot
 from nearkin.engine.llvm.kernel import INTEGER, INTEGER_ROWS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine, low_bits
-from nearkin.engine.llvm.values import I64, Array, Pointer, Value
+from nearkin.engine.llvm.values import I64, Array, Operand, Pointer
 from nearkin.formula.formula import Structure
 
 FAN_OUT = 32  # the rows in a leaf, and the children of a node: one panel
@@ -23,18 +23,18 @@ DEEPEST = 128
 FIRST_CHILD, SIZE, FIRST_ROW = range(3)
 
 
-def box_walk(query: Pointer, box: Pointer, width: Value) -> DenseWalk:
+def box_walk(query: Pointer, box: Pointer, width: Operand) -> DenseWalk:
     """A query against the nearest point of each box. A box's words are the union of its rows'."""
 
-    def cells(slot: Value, is_word: bool) -> list[tuple[Value, Value]]:
+    def cells(slot: Operand, is_word: bool) -> list[tuple[Operand, ...]]:
         x = read_slot(query, slot, is_word).spread(FAN_OUT)
-        high = read_slot(box, width + slot, is_word, FAN_OUT)
-        return [(x, high if is_word else x.at_least(read_slot(box, slot, False, FAN_OUT)).at_most(high))]
+        low, high = (read_slot(box, first + slot, is_word, FAN_OUT) for first in (0, width))
+        return [(x, high if is_word else x.at_least(low).at_most(high), low, high)]
 
     return DenseWalk(cast(Routine, query.code), cells, width, FAN_OUT)
 
 
-def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Value:
+def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Operand:
     totals = folding.totals(walk)
     bounds = folding.finish(totals, walk)
     if not is_exact:
@@ -53,7 +53,7 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
     def write(
         code: Routine,
         x: Array,
-        budget: Value,
+        budget: Operand,
         trail: Array,
         items: Array,
         leaves: Array,
@@ -95,7 +95,7 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
                 chosen.set(code.integer(-1))
                 depth.set(level - left.equals(0).to(I64))
                 with code.when(left.differs(0)):
-                    least = left.as_lanes(FAN_OUT).choose(bounds, math.inf).reduce(Value.at_most)
+                    least = left.as_lanes(FAN_OUT).choose(bounds, math.inf).reduce(Operand.at_most)
                     lane = (left & bounds.equals(least).as_bits()).lowest_bit()
                     unvisited[level] = left & ~(1 << lane)
                     child = first_child[level] + lane

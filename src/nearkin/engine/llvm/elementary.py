@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nearkin.engine.llvm.values import F64, I32, Value, bits_in, word_for
+from nearkin.engine.llvm.values import F64, I32, Operand, bits_in, word_for
 
 INF, NAN = math.inf, math.nan
 # Constants in parts whose products with small integers are exact.
@@ -17,33 +17,33 @@ LN2_HIGH, LN2_LOW = 0.693359375, -2.1219444005469058e-4
 PI_PARTS = (3.140625, 9.67502593994140625e-4, 1.509957990978376432e-7)
 
 
-def float_facts(x: Value) -> np.finfo[np.floating]:
+def float_facts(x: Operand) -> np.finfo[np.floating]:
     return np.finfo(f"float{bits_in(x.element)}")
 
 
-def _terms(x: Value, in_double: int, in_single: int) -> range:
+def _terms(x: Operand, in_double: int, in_single: int) -> range:
     return range(in_double if x.element == F64 else in_single)
 
 
-def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+def _polynomial(x: Operand, coefficients: Sequence[float]) -> Operand:
     total = x.like(coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         total = total.times_plus(x, coefficient)
     return total
 
 
-def nearest_integer(x: Value) -> Value:
+def nearest_integer(x: Operand) -> Operand:
     """Ties go to even. Adding a large number rounds on every CPU, where `rint` may be a library call."""
     large = 2.0 ** float_facts(x).nmant
     return (abs(x) < large).choose((abs(x) + large - large).call("copysign", x), x)
 
 
-def floor(x: Value) -> Value:
+def floor(x: Operand) -> Operand:
     rounded = nearest_integer(x)
     return (rounded > x).choose(rounded - 1, rounded)
 
 
-def _times_power_of_two(x: Value, exponent: Value) -> Value:
+def _times_power_of_two(x: Operand, exponent: Operand) -> Operand:
     """In two steps, so that results near overflow and underflow are right."""
     facts = float_facts(x)
     reach = 2 * facts.maxexp - 4
@@ -53,34 +53,34 @@ def _times_power_of_two(x: Value, exponent: Value) -> Value:
     return x
 
 
-def _small_expm1(x: Value) -> Value:
+def _small_expm1(x: Operand) -> Operand:
     """For |x| up to ln(2) / 2."""
     return (x * x).times_plus(_polynomial(x, [1 / math.factorial(k + 2) for k in _terms(x, 12, 6)]), x)
 
 
-def _reduce_by_ln2(x: Value) -> tuple[Value, Value]:
+def _reduce_by_ln2(x: Operand) -> tuple[Operand, Operand]:
     x = x.like(-2000).at_least(x.like(2000).at_most(x))  # in this order NaN passes through
     doublings = nearest_integer(x * (1 / math.log(2)))
     return doublings, doublings.times_plus(-LN2_LOW, doublings.times_plus(-LN2_HIGH, x))
 
 
-def exp(x: Value) -> Value:
+def exp(x: Operand) -> Operand:
     doublings, rest = _reduce_by_ln2(x)
     return _times_power_of_two(_small_expm1(rest) + 1, doublings)
 
 
-def expm1(x: Value) -> Value:
+def expm1(x: Operand) -> Operand:
     doublings, rest = _reduce_by_ln2(x)
     small = _small_expm1(rest)
     return doublings.equals(0).choose(small, _times_power_of_two(small + 1, doublings) - 1)
 
 
-def tanh(x: Value) -> Value:
+def tanh(x: Operand) -> Operand:
     fall = expm1(abs(x) * -2)
     return (fall / (fall + 2)).call("copysign", x)
 
 
-def _split(x: Value) -> tuple[Value, Value]:
+def _split(x: Operand) -> tuple[Operand, Operand]:
     """Positive x as 2**exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2)."""
     facts, word = float_facts(x), word_for(x.element)
     is_subnormal = x < float(facts.tiny)
@@ -91,7 +91,7 @@ def _split(x: Value) -> tuple[Value, Value]:
     return is_subnormal.choose(exponent - facts.nmant, exponent), mantissa
 
 
-def _small_log1p(x: Value) -> Value:
+def _small_log1p(x: Operand) -> Operand:
     """2 atanh(x / (2 + x)), for 1 + x between sqrt(1/2) and sqrt(2)."""
     ratio = x / (x + 2)
     square = ratio * ratio
@@ -99,26 +99,26 @@ def _small_log1p(x: Value) -> Value:
     return ratio.times_plus(square.times_plus(tail, -x), x)
 
 
-def _assemble_log(x: Value, exponent: Value, excess: Value) -> Value:
+def _assemble_log(x: Operand, exponent: Operand, excess: Operand) -> Operand:
     result = exponent.times_plus(math.log(2), _small_log1p(excess))
     return (x > 0).choose((x < INF).choose(result, INF), x.equals(0).choose(x.like(-INF), NAN))
 
 
-def log(x: Value) -> Value:
+def log(x: Operand) -> Operand:
     exponent, mantissa = _split(x)
     return _assemble_log(x, exponent, mantissa - 1)
 
 
-def log1p(x: Value) -> Value:
+def log1p(x: Operand) -> Operand:
     exponent, mantissa = _split(whole := x + 1)
     return _assemble_log(whole, exponent, exponent.equals(0).choose(x, mantissa - 1))
 
 
-def _leading_half(x: Value) -> Value:
+def _leading_half(x: Operand) -> Operand:
     return (x.view(word_for(x.element)) & (-1 << (float_facts(x).nmant // 2 + 1))).view(x.element)
 
 
-def _positive_power(x: Value, high: Value, low: Value) -> Value:
+def _positive_power(x: Operand, high: Operand, low: Operand) -> Operand:
     """x ** (high + low) for x >= 0. `high` is short, so its product with x's exponent is exact."""
     exponent, mantissa = _split(x)
     exact = high * exponent
@@ -130,13 +130,13 @@ def _positive_power(x: Value, high: Value, low: Value) -> Value:
     return ((x > 0) & (x < INF)).choose(result, at_the_ends)
 
 
-def power_of_size(x: Value, exponent: Value) -> Value:
+def power_of_size(x: Operand, exponent: Operand) -> Operand:
     """x ** exponent, where x is known not to be negative."""
     high = _leading_half(exponent)
     return exponent.equals(0).choose(1, _positive_power(x, high, exponent - high))
 
 
-def power(x: Value, exponent: Value) -> Value:
+def power(x: Operand, exponent: Operand) -> Operand:
     result = power_of_size(abs(x), exponent)
     is_whole = nearest_integer(exponent).equals(exponent)
     is_even = nearest_integer(exponent * 0.5).equals(exponent * 0.5)
@@ -144,13 +144,13 @@ def power(x: Value, exponent: Value) -> Value:
     return is_whole.choose(signed, (x < 0).choose(NAN, result))
 
 
-def root(x: Value, degree: Value) -> Value:
+def root(x: Operand, degree: Operand) -> Operand:
     """x ** (1 / degree), without the error of rounding 1 / degree."""
     high, head = _leading_half(1 / degree), _leading_half(degree)
     return _positive_power(x, high, (1 - high * head - high * (degree - head)) / degree)
 
 
-def _wave(angle: Value, phase: float) -> Value:
+def _wave(angle: Operand, phase: float) -> Operand:
     """sin(angle + phase * pi). Float64 keeps the digits of large angles; NaN where none are left."""
     x = angle.to(F64)
     half_turns = nearest_integer(x * (1 / math.pi) + phase)
@@ -163,15 +163,15 @@ def _wave(angle: Value, phase: float) -> Value:
     return (abs(angle) < 2.0**45).choose(is_even.choose(result, -result).to(angle.element), NAN)
 
 
-def sin(x: Value) -> Value:
+def sin(x: Operand) -> Operand:
     return _wave(x, 0)
 
 
-def cos(x: Value) -> Value:
+def cos(x: Operand) -> Operand:
     return _wave(x, 0.5)
 
 
-def arcsin(x: Value) -> Value:
+def arcsin(x: Operand) -> Operand:
     size = abs(x)
     is_large = size > 0.5
     square = is_large.choose((1 - size) * 0.5, size * size)

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from nearkin.engine.llvm import elementary
 from nearkin.engine.llvm.accumulating import add_byte_dot, add_product_in_place
-from nearkin.engine.llvm.values import BOOL, F32, I32, Type, Value
+from nearkin.engine.llvm.values import BOOL, F32, I32, Operand, Type
 from nearkin.formula.operations import APPROXIMATED, BITWISE, INTEGER_TERMS, MAKING_NAN, Node, operations_in
 
 
-def _quick_divide(above: Value, below: Value, reciprocal: Value) -> Value:
+def _quick_divide(above: Operand, below: Operand, reciprocal: Operand) -> Operand:
     """Markstein's correction makes a product with the reciprocal round as the quotient does."""
     if not above.code.target.has_fma:
         return above / below
@@ -20,7 +20,7 @@ def _quick_divide(above: Value, below: Value, reciprocal: Value) -> Value:
     return (-estimate).times_plus(below, above).times_plus(reciprocal, estimate)
 
 
-INSTRUCTIONS: dict[str, Callable[..., Value]] = {
+INSTRUCTIONS: dict[str, Callable[..., Operand]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -29,7 +29,7 @@ INSTRUCTIONS: dict[str, Callable[..., Value]] = {
     "negative": operator.neg,
     "absolute": abs,
     "to_single": lambda x: x.to(F32).to(x.element),
-    "fmod": lambda x, y: Value(x.code, x.code.builder.frem(x.raw, y.raw)),
+    "fmod": lambda x, y: Operand(x.code, x.code.builder.frem(x.raw, y.raw)),
     "sqrt": lambda x: x.call("sqrt"),
     "copysign": lambda x, y: x.call("copysign", y),
     "sign": lambda x: (x > 0).choose(1, (x < 0).choose(-1, abs(x))),
@@ -44,8 +44,8 @@ INSTRUCTIONS: dict[str, Callable[..., Value]] = {
     "less_equal": operator.le,
     "greater": operator.gt,
     "greater_equal": operator.ge,
-    "equal": Value.equals,
-    "not_equal": Value.differs,
+    "equal": Operand.equals,
+    "not_equal": Operand.differs,
     "isnan": lambda x: x.differs(x),
     "isinf": lambda x: abs(x).equals(math.inf),
     "isfinite": lambda x: abs(x) < math.inf,
@@ -61,23 +61,23 @@ INSTRUCTIONS: dict[str, Callable[..., Value]] = {
 class Evaluator:
     """Writes the instructions for nodes, each once, given the values of their leaves."""
 
-    def __init__(self, leaf: Callable[[Node], Value], element: Type, lanes: int) -> None:
+    def __init__(self, leaf: Callable[[Node], Operand], element: Type, lanes: int) -> None:
         self.leaf, self.element, self.lanes = leaf, element, lanes
-        self.known: dict[Node, Value] = {}
+        self.known: dict[Node, Operand] = {}
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: Node) -> Operand:
         if node not in self.known:
             self.known[node] = self._apply(node).spread(self.lanes)
         return self.known[node]
 
-    def number(self, node: Node) -> Value:
+    def number(self, node: Node) -> Operand:
         return count_to_float(self.value(node), self.element)
 
-    def truth(self, node: Node) -> Value:
+    def truth(self, node: Node) -> Operand:
         value = self.value(node)
         return value if value.element == BOOL else value.differs(0)
 
-    def _apply(self, node: Node) -> Value:
+    def _apply(self, node: Node) -> Operand:
         name, *operands = node
         if name == "where":
             return self.truth(operands[0]).choose(*map(self.number, operands[1:]))
@@ -91,7 +91,7 @@ class Evaluator:
             return operation(*map(self.number, operands))
         return self.leaf(node)
 
-    def fold(self, how: str, total: Value, term: Node, *, fuse: bool, is_masked: bool = False) -> Value:
+    def fold(self, how: str, total: Operand, term: Node, *, fuse: bool, is_masked: bool = False) -> Operand:
         """`total` with one more term in it."""
         name, *operands = term
         if name == "byte_dot":
@@ -119,6 +119,6 @@ class Evaluator:
         return total + self.number(term)
 
 
-def count_to_float(value: Value, element: Type) -> Value:
+def count_to_float(value: Operand, element: Type) -> Operand:
     is_slow_to_convert = not value.is_float and value.element != BOOL and value.code.target.vector_bytes < 64
     return (value.to(I32) if is_slow_to_convert else value).to(element)

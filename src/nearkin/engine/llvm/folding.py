@@ -12,21 +12,22 @@ from nearkin.engine.llvm.elementary import float_facts
 from nearkin.engine.llvm.evaluator import Evaluator, count_to_float
 from nearkin.engine.llvm.kernel import INTEGERS, Parameter
 from nearkin.engine.llvm.routine import Routine
-from nearkin.engine.llvm.values import TYPES, Array, Pointer, Value, word_for
-from nearkin.formula.formula import Structure, TracedSweep, TracedTally
+from nearkin.engine.llvm.values import TYPES, Array, Operand, Pointer, word_for
+from nearkin.formula.formula import OFFSETS, Structure, TracedSweep, TracedTally
 from nearkin.formula.operations import IDENTITY, INTEGER_TERMS, Node
 
 ROOT_OF_TOTAL = ("multiply", ("sqrt", ("total", 0)), ("scale", 0))
 
 # From a slot of the records, and whether it holds a word, to its (x, y) for each row of the tile.
-Cells = Callable[[Value, bool], Sequence[tuple[Value, Value]]]
-Earlier = Callable[[int, int], Value]  # from a row of the tile and a position, to a finished total
-Adjustment = Callable[[Value, Value], tuple[Value, Value]]
+# Against a box, y is the point nearest to x, and the box's low and high end follow.
+CellReader = Callable[[Operand, bool], Sequence[tuple[Operand, ...]]]
+Earlier = Callable[[int, int], Operand]  # from a row of the tile and a position, to a finished total
+Adjustment = Callable[[Operand, Operand], tuple[Operand, Operand]]
 
 
 class Step(NamedTuple):
-    column: Value
-    cells: Cells
+    column: Operand
+    cells: CellReader
 
 
 class Walk(Protocol):
@@ -36,8 +37,8 @@ class Walk(Protocol):
     def rows(self) -> int: ...
     @property
     def lanes(self) -> int: ...
-    def columns(self, count: Value) -> AbstractContextManager[Step]: ...
-    def note(self, from_end: int) -> tuple[Value, Value]: ...
+    def columns(self, count: Operand) -> AbstractContextManager[Step]: ...
+    def note(self, from_end: int) -> tuple[Operand, ...]: ...
 
 
 @dataclass
@@ -45,30 +46,30 @@ class DenseWalk:
     """Every column in order."""
 
     code: Routine
-    cells: Cells
-    width: Value
+    cells: CellReader
+    width: Operand
     lanes: int
     rows: int = 1
 
     @contextmanager
-    def columns(self, count: Value) -> Iterator[Step]:
+    def columns(self, count: Operand) -> Iterator[Step]:
         with self.code.each(0, count) as column:
             yield Step(column, self.cells)
 
-    def note(self, from_end: int) -> tuple[Value, Value]:
+    def note(self, from_end: int) -> tuple[Operand, ...]:
         return self.cells(self.width - from_end, False)[0]
 
 
-def read_slot(records: Pointer, slot: Value, is_word: bool, lanes: int = 1) -> Value:
+def read_slot(records: Pointer, slot: Operand, is_word: bool, lanes: int = 1) -> Operand:
     """One slot of a record, or of a panel of `lanes` records."""
     cells = records + slot * lanes
     return (cells.view(word_for(cells.element)) if is_word else cells).load(lanes)
 
 
-def panel_walk(rows: Sequence[Pointer], panel: Pointer, width: Value, lanes: int) -> DenseWalk:
+def panel_walk(rows: Sequence[Pointer], panel: Pointer, width: Operand, lanes: int) -> DenseWalk:
     """A few records, each against all the records of a panel."""
 
-    def cells(slot: Value, is_word: bool) -> list[tuple[Value, Value]]:
+    def cells(slot: Operand, is_word: bool) -> list[tuple[Operand, Operand]]:
         y = read_slot(panel, slot, is_word, lanes)
         return [(read_slot(row, slot, is_word).spread(lanes), y) for row in rows]
 
@@ -82,14 +83,15 @@ class Folding:
     def parameters(structure: Structure) -> list[Parameter]:
         return [INTEGERS, Parameter(structure.dtype, 1)]
 
-    def __init__(self, code: Routine, structure: Structure, layout: Array, numbers: Array) -> None:
+    def __init__(self, code: Routine, structure: Structure, offsets: Array, numbers: Array) -> None:
         self.code, self.structure, self.numbers = code, structure, numbers
         self.element = TYPES[structure.dtype]
         sweeps = [sweep for tally in structure.tallies for sweep in tally.sweeps]
-        self.layout = [[layout[3 * sweep.position + k] for k in range(3)] for sweep in sweeps]
+        self.picks = offsets
+        self.offsets = [[offsets[OFFSETS * sweep.position + k] for k in range(OFFSETS)] for sweep in sweeps]
 
-    def evaluator(self, leaf: Callable[[Node], Value], lanes: int) -> Evaluator:
-        def any_leaf(node: Node) -> Value:
+    def evaluator(self, leaf: Callable[[Node], Operand], lanes: int) -> Evaluator:
+        def any_leaf(node: Node) -> Operand:
             if node[0] == "literal":
                 return self.code.constant(float(node[1]), self.element)
             return self.numbers[node[1]] if node[0] == "constant" else leaf(node)
@@ -100,10 +102,16 @@ class Folding:
         self, sweep: TracedSweep, step: Step, rows: int, lanes: int, earlier: Earlier | None = None
     ) -> list[Evaluator]:
         """One for each row of the tile. They share what they load."""
-        start, count, first_coefficient = self.layout[sweep.position]
-        planes: dict[int, Sequence[tuple[Value, Value]]] = {}
+        start, count, first_coefficient, first_pick = self.offsets[sweep.position]
+        planes: dict[int, Sequence[tuple[Operand, ...]]] = {}
 
-        def leaf(row: int, node: Node) -> Value:
+        def cells(place: Operand) -> Sequence[tuple[Operand, ...]]:
+            if not sweep.has_picks:
+                return step.cells(start + place, sweep.holds_words)
+            slot, mask = (self.picks[first_pick + 2 * place + k] for k in range(2))
+            return [(x & mask.to(x.element), *others) for x, *others in step.cells(start + slot, True)]
+
+        def leaf(row: int, node: Node) -> Operand:
             name, plane = node
             if name == "total":
                 assert earlier is not None
@@ -111,14 +119,14 @@ class Folding:
             if name == "coefficient":
                 return self.numbers[first_coefficient + count * plane + step.column]
             if plane not in planes:
-                planes[plane] = step.cells(start + count * plane + step.column, sweep.holds_words)
-            return planes[plane][row][name == "y"]
+                planes[plane] = cells(count * plane + step.column)
+            return planes[plane][row][("x", "y", "low", "high").index(name)]
 
         return [self.evaluator(lambda node, row=row: leaf(row, node), lanes) for row in range(rows)]  # type: ignore[misc]
 
     def tally(
         self, tally: TracedTally, walk: Walk, earlier: Earlier | None = None, adjust: Adjustment | None = None
-    ) -> list[list[Value]]:
+    ) -> list[list[Operand]]:
         """For each row of the tile, its totals."""
         starts = [
             self.code.constant(
@@ -130,7 +138,7 @@ class Folding:
             [self.code.variable(start.spread(walk.lanes)) for start in starts] for _ in range(walk.rows)
         ]
         for sweep in tally.sweeps:
-            with walk.columns(self.layout[sweep.position][1]) as step:
+            with walk.columns(self.offsets[sweep.position][1]) as step:
                 seen = _adjusted(step, adjust) if adjust else step
                 evaluators = self.term_evaluators(sweep, seen, walk.rows, walk.lanes, earlier)
                 for evaluator, of_row in zip(evaluators, totals, strict=True):
@@ -139,31 +147,31 @@ class Folding:
                         total.set(evaluator.fold(fold, total.get(), term, fuse=not sweep.holds_words))
         return [[count_to_float(total.get(), self.element) for total in of_row] for of_row in totals]
 
-    def totals(self, walk: Walk) -> list[Value]:
-        totals: list[Value] = []
+    def totals(self, walk: Walk) -> list[Operand]:
+        totals: list[Operand] = []
         for tally in self.structure.tallies:
             totals.extend(self.tally(tally, walk, lambda row, position: totals[position])[0])
         return totals
 
-    def finish(self, totals: Sequence[Value], walk: Walk, scale: Value | None = None) -> Value:
-        def leaf(node: Node) -> Value:
+    def finish(self, totals: Sequence[Operand], walk: Walk, scale: Operand | None = None) -> Operand:
+        def leaf(node: Node) -> Operand:
             name, position = node
             if name == "scale":
                 return self.code.constant(1, self.element) if scale is None else scale
             if name == "total":
                 return totals[position]
-            return walk.note(self.structure.notes - position)[name == "y"]
+            return walk.note(self.structure.notes - position)[int(name == "y")]
 
         return self.evaluator(leaf, walk.lanes).number(self.structure.finish)
 
-    def is_out_of_range(self, totals: Sequence[Value], margin: float = 1) -> Value:
+    def is_out_of_range(self, totals: Sequence[Operand], margin: float = 1) -> Operand:
         """Whether the first tally may have overflowed, or lost digits to underflow."""
         first, *others = totals[: len(self.structure.tallies[0].folds)]
         size = sum(map(abs, others), abs(first)) if others else first
         facts = float_facts(size)
         return ~((size >= float(facts.tiny / facts.eps) * margin) & (size <= float(facts.max) / 4 / margin))
 
-    def if_within(self, totals: Sequence[Value], reach: Value | None) -> AbstractContextManager[None]:
+    def if_within(self, totals: Sequence[Operand], reach: Operand | None) -> AbstractContextManager[None]:
         """Skips the block if no lane can finish within `reach`, where that saves a slow square root."""
         if reach is None or self.structure.finish != ROOT_OF_TOTAL:
             return nullcontext()
@@ -172,7 +180,7 @@ class Folding:
         is_near = totals[0] <= square.at_least(float(facts.tiny / facts.eps))
         return self.code.when((is_near | totals[0].equals(math.inf)).any(), likely=False)
 
-    def value(self, walk: Walk, totals: Sequence[Value] | None = None) -> Value:
+    def value(self, walk: Walk, totals: Sequence[Operand] | None = None) -> Operand:
         """The formula's value for a one-row walk, rescaled in the lanes that need it."""
         code, totals = self.code, self.totals(walk) if totals is None else totals
         if not self.structure.rescale:
@@ -190,17 +198,17 @@ class Folding:
                     result.set(is_doubtful.choose(careful, result.get()))
         return self.finish([result.get() for result in results], walk, scales.get())
 
-    def _largest(self, tally: TracedTally, walk: Walk) -> Value:
+    def _largest(self, tally: TracedTally, walk: Walk) -> Operand:
         largest = self.code.variable(self.code.constant(0, self.element).spread(walk.lanes))
         for sweep in tally.sweeps:
-            start, count, _ = self.layout[sweep.position]
+            start, count, *_ = self.offsets[sweep.position]
             with walk.columns(count) as step:
                 x, y = step.cells(start + step.column, False)[0]
                 size = abs(x - y) if self.structure.rescale == "differences" else abs(x).at_least(abs(y))
                 largest.set(size.at_least(largest.get()))
         return largest.get()
 
-    def _rescaling(self, largest: Value) -> tuple[Value, Adjustment]:
+    def _rescaling(self, largest: Operand) -> tuple[Operand, Adjustment]:
         if self.structure.rescale == "differences":
             return largest, lambda x, y: ((x - y) / largest, x.like(0))
         # A power of two divides exactly, which keeps the differences of near values.

@@ -7,7 +7,7 @@ from nearkin.engine.llvm.descent import FAN_OUT
 from nearkin.engine.llvm.folding import read_slot
 from nearkin.engine.llvm.kernel import INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine
-from nearkin.engine.llvm.values import I64, Array, Value
+from nearkin.engine.llvm.values import I64, Array, Operand
 
 
 def partitioning(dtype: str) -> Blueprint:
@@ -37,11 +37,17 @@ def enclosing(dtype: str) -> Blueprint:
     """The corners of the box around each panel: NaN where a column has a gap, and the union of words."""
 
     def write(
-        code: Routine, lows: Array, highs: Array, first_word: Value, last_word: Value, low: Array, high: Array
+        code: Routine,
+        lows: Array,
+        highs: Array,
+        first_word: Operand,
+        last_word: Operand,
+        low: Array,
+        high: Array,
     ) -> None:
         with code.each(0, low.length) as box:
             with code.each(0, low.width) as slot:
-                for panels, corner, fold in ((lows, low, Value.at_most), (highs, high, Value.at_least)):
+                for panels, corner, fold in ((lows, low, Operand.at_most), (highs, high, Operand.at_least)):
                     cells = read_slot(panels.row(box), slot, False, FAN_OUT)
                     corner.row(box)[slot] = cells.differs(cells).any().choose(math.nan, cells.reduce(fold))
             with code.each(first_word, last_word) as slot:

@@ -15,7 +15,7 @@ from llvmlite import binding, ir
 from nearkin.base.threads import interrupts_deferred
 from nearkin.engine.llvm import target as targets
 from nearkin.engine.llvm.routine import Routine
-from nearkin.engine.llvm.values import ADDRESS, I8, I64, TYPES, Array, Pointer, Value
+from nearkin.engine.llvm.values import ADDRESS, I8, I64, TYPES, Array, Operand, Pointer
 
 KERNELS_KEPT = 128
 
@@ -64,7 +64,7 @@ def lower(blueprint: Blueprint, target: targets.Target) -> tuple[Any, Any]:
     module.triple = target.triple
     code = Routine(module, "kernel", [ADDRESS if p.dimensions else I64 for p in parameters], target)
     arguments = [
-        Array(Pointer(code, raw, I8), TYPES[p.dtype], p.dimensions) if p.dimensions else Value(code, raw)
+        Array(Pointer(code, raw, I8), TYPES[p.dtype], p.dimensions) if p.dimensions else Operand(code, raw)
         for raw, p in zip(code.function.args, parameters, strict=True)
     ]
     write(code, *arguments)

@@ -8,25 +8,25 @@ from typing import cast
 
 from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine
-from nearkin.engine.llvm.values import Array, Pointer, Value, bits_in
+from nearkin.engine.llvm.values import Array, Operand, Pointer, bits_in
 
 
 def transpose(
     code: Routine,
     source: Pointer,
-    source_bytes: Value,
+    source_bytes: Operand,
     picks: Pointer,
-    has_picks: Value,
-    first: Value,
-    rows: Value,
-    columns: Value,
+    has_picks: Operand,
+    first: Operand,
+    rows: Operand,
+    columns: Operand,
     target: Pointer,
-    target_bytes: Value,
+    target_bytes: Operand,
 ) -> None:
     """Write `rows` rows from `first` on, or the rows that `picks` lists from there, as columns."""
     side = min(8, 8 * code.target.vector_bytes // bits_in(source.element))
 
-    def row(position: Value) -> Pointer:
+    def row(position: Operand) -> Pointer:
         chosen = code.variable(first + position)
         with code.when(has_picks):
             chosen.set(picks[first + position])
@@ -45,7 +45,7 @@ def transpose(
             target.plus_bytes(column * target_bytes)[position] = cells[column]
 
 
-def _transposed(rows: list[Value]) -> list[Value]:
+def _transposed(rows: list[Operand]) -> list[Operand]:
     side, half = len(rows), len(rows) // 2
     zips = [[lane + offset + side * k for lane in range(half) for k in (0, 1)] for offset in (0, half)]
     for _ in range(side.bit_length() - 1):
@@ -53,7 +53,9 @@ def _transposed(rows: list[Value]) -> list[Value]:
     return rows
 
 
-def pack(records: Array, picks: Array | None, first: Value, count: Value, panel: Pointer, lanes: int) -> None:
+def pack(
+    records: Array, picks: Array | None, first: Operand, count: Operand, panel: Pointer, lanes: int
+) -> None:
     """Fill one panel with up to `count` records. Spare lanes get zeros."""
     code = cast(Routine, panel.code)
     with code.when(count < lanes), code.each(0, records.width) as slot:

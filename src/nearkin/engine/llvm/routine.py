@@ -9,10 +9,10 @@ from typing import Any
 from llvmlite import ir
 
 from nearkin.engine.llvm.target import Target
-from nearkin.engine.llvm.values import ADDRESS, Code, Pointer, Type, Value, vector
+from nearkin.engine.llvm.values import ADDRESS, Operand, Pointer, Type, Writer, vector
 
 
-class Routine(Code):
+class Routine(Writer):
     """One function under construction, with its variables and control flow."""
 
     def __init__(self, module: Any, name: str, parameters: Sequence[Type], target: Target) -> None:
@@ -27,28 +27,28 @@ class Routine(Code):
         self._entry.branch(self._start)
         self.builder.ret_void()
 
-    def counting(self, element: Type, lanes: int) -> Value:
+    def counting(self, element: Type, lanes: int) -> Operand:
         """The vector 0, 1, 2, ..."""
-        return Value(self, vector(element, lanes)(list(range(lanes))))
+        return Operand(self, vector(element, lanes)(list(range(lanes))))
 
     def scratch(self, element: Type, count: int) -> Pointer:
         space = self._entry.alloca(element, size=count)
         space.type, space.align = ADDRESS, 64
         return Pointer(self, space, element)
 
-    def variable(self, initial: Value | int) -> Variable:
-        value = initial if isinstance(initial, Value) else self.integer(initial)
+    def variable(self, initial: Operand | int) -> Variable:
+        value = initial if isinstance(initial, Operand) else self.integer(initial)
         variable = Variable(self, self._entry.alloca(value.raw.type))
         variable.set(value)
         return variable
 
-    def call(self, write: Callable[..., None], *arguments: Value | Pointer) -> None:
+    def call(self, write: Callable[..., None], *arguments: Operand | Pointer) -> None:
         """Call the subroutine that `write(code, *arguments)` writes, once per module."""
         name = "_".join([write.__name__, *(argument.element.intrinsic_name for argument in arguments)])
         if name not in self.module.globals:
             code = Routine(self.module, name, [argument.raw.type for argument in arguments], self.target)
             received = [
-                Pointer(code, raw, given.element) if isinstance(given, Pointer) else Value(code, raw)
+                Pointer(code, raw, given.element) if isinstance(given, Pointer) else Operand(code, raw)
                 for raw, given in zip(code.function.args, arguments, strict=True)
             ]
             write(code, *received)
@@ -56,16 +56,16 @@ class Routine(Code):
         self.builder.call(self.module.globals[name], [argument.raw for argument in arguments])
 
     @contextmanager
-    def when(self, condition: Value, *, likely: bool | None = None) -> Iterator[None]:
+    def when(self, condition: Operand, *, likely: bool | None = None) -> Iterator[None]:
         with self.builder.if_then(condition.raw, likely):
             yield
 
     @contextmanager
-    def repeat(self) -> Iterator[Callable[[Value], None]]:
+    def repeat(self) -> Iterator[Callable[[Operand], None]]:
         """An endless loop. It gives a function that leaves the loop unless a condition holds."""
         top, done = self.function.append_basic_block(), self.function.append_basic_block()
 
-        def only_while(condition: Value) -> None:
+        def only_while(condition: Operand) -> None:
             rest = self.function.append_basic_block()
             self.builder.cbranch(condition.raw, rest, done)
             self.builder.position_at_end(rest)
@@ -77,7 +77,7 @@ class Routine(Code):
         self.builder.position_at_end(done)
 
     @contextmanager
-    def each(self, start: Value | int, stop: Value | int, step: Value | int = 1) -> Iterator[Value]:
+    def each(self, start: Operand | int, stop: Operand | int, step: Operand | int = 1) -> Iterator[Operand]:
         """`for position in range(start, stop, step)`, for a positive step."""
         counter = self.variable(start)
         with self.when(counter.get() < stop), self.repeat() as only_while:
@@ -87,7 +87,7 @@ class Routine(Code):
             only_while(following < stop)
 
     @contextmanager
-    def each_bit(self, bits: Value) -> Iterator[Value]:
+    def each_bit(self, bits: Operand) -> Iterator[Operand]:
         """The position of each set bit, from the lowest."""
         left = self.variable(bits)
         with self.repeat() as only_while:
@@ -102,13 +102,13 @@ class Variable:
     def __init__(self, code: Routine, space: Any) -> None:
         self.code, self.space = code, space
 
-    def get(self) -> Value:
-        return Value(self.code, self.code.builder.load(self.space))
+    def get(self) -> Operand:
+        return Operand(self.code, self.code.builder.load(self.space))
 
-    def set(self, value: Value) -> None:
+    def set(self, value: Operand) -> None:
         self.code.builder.store(value.raw, self.space)
 
 
-def low_bits(count: Value) -> Value:
+def low_bits(count: Operand) -> Operand:
     """An integer with its lowest `count` bits set; `count` may lie outside 0 to 64."""
     return (count >= 64).choose(-1, (1 << (count.at_least(0) & 63)) - 1)

@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from nearkin.engine.llvm.elementary import float_facts, nearest_integer
 from nearkin.engine.llvm.kernel import INTEGER, INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine, low_bits
-from nearkin.engine.llvm.values import F32, F64, I8, I32, Array, Value, word_for
+from nearkin.engine.llvm.values import F32, F64, I8, I32, Array, Operand, word_for
 
 LANES = 16
 QUERY_OFFSET = 128  # dot-product instructions multiply unsigned bytes by signed ones
 # From the first column of a stretch, and the mask of its lanes if it is ragged, to values.
-Stretch = Callable[[Value, Value | None], Sequence[Value]]
+Stretch = Callable[[Operand, Operand | None], Sequence[Operand]]
 
 
-def along(code: Routine, width: Value, body: Callable[[Value, Value | None], object]) -> None:
+def along(code: Routine, width: Operand, body: Callable[[Operand, Operand | None], object]) -> None:
     whole = width & -LANES
     with code.each(0, whole, LANES) as first:
         body(first, None)
@@ -26,15 +26,15 @@ def along(code: Routine, width: Value, body: Callable[[Value, Value | None], obj
 
 def reduce_along(
     code: Routine,
-    width: Value,
+    width: Operand,
     terms: Stretch,
-    starts: Sequence[Value],
-    fold: Callable[[Value, Value], Value],
-) -> list[Value]:
+    starts: Sequence[Operand],
+    fold: Callable[[Operand, Operand], Operand],
+) -> list[Operand]:
     """Fold each term over a row, in an order that depends only on the row's length."""
     totals = [code.variable(start.spread(LANES)) for start in starts]
 
-    def add(first: Value, mask: Value | None) -> None:
+    def add(first: Operand, mask: Operand | None) -> None:
         for total, term in zip(totals, terms(first, mask), strict=True):
             folded = fold(total.get(), term)
             total.set(folded if mask is None else mask.choose(folded, total.get()))
@@ -50,7 +50,7 @@ def finding_non_finite(dtype: str) -> Blueprint:
         word = word_for(x.data.element)
         largest = code.variable(code.constant(0, word).spread(LANES))
 
-        def look(cells: Value) -> None:
+        def look(cells: Operand) -> None:
             largest.set(largest.get().at_least(abs(cells).view(word)))
 
         with code.each(0, x.length) as position:
@@ -73,18 +73,18 @@ def normalizing(dtype: str, is_centred: bool, is_weighted: bool) -> Blueprint:
         with code.each(0, x.length) as position:
             source, target = x.row(position), out.row(position)
 
-            def summed(term: Callable[[Value], Value]) -> Value:
-                def terms(first: Value, mask: Value | None) -> list[Value]:
+            def summed(term: Callable[[Operand], Operand]) -> Operand:
+                def terms(first: Operand, mask: Operand | None) -> list[Operand]:
                     value = term((source + first).load(LANES, mask))
                     return [value * (weights.data + first).load(LANES, mask) if is_weighted else value]
 
-                return reduce_along(code, width, terms, [zero], Value.__add__)[0]
+                return reduce_along(code, width, terms, [zero], Operand.__add__)[0]
 
             # Measured from its first cell, a constant row is exactly 0, and a large offset is harmless.
             origin = source[0] if is_centred else zero
             shrink, mean, squares = (code.variable(zero.like(start)) for start in (1, 0, 0))
 
-            def centred(cells: Value) -> Value:
+            def centred(cells: Operand) -> Operand:
                 scaled = cells * shrink.get()
                 return scaled - origin * shrink.get() - mean.get() if is_centred else scaled
 
@@ -95,7 +95,7 @@ def normalizing(dtype: str, is_centred: bool, is_weighted: bool) -> Blueprint:
                         width,
                         lambda k, mask: [abs((source + k).load(LANES, mask))],
                         [zero],
-                        Value.at_least,
+                        Operand.at_least,
                     )
                     power = largest.at_least(float(facts.tiny)).view(word) & (-1 << facts.nmant)
                     shrink.set(1 / power.view(zero.element))
@@ -117,7 +117,7 @@ def normalizing(dtype: str, is_centred: bool, is_weighted: bool) -> Blueprint:
     return [Parameter(dtype, 2), floats, floats, Parameter(dtype, 2)], write
 
 
-def _is_safe(squares: Value) -> Value:
+def _is_safe(squares: Operand) -> Operand:
     facts = float_facts(squares)
     return (squares > float(facts.tiny / facts.eps)) & (squares < math.inf)
 
@@ -130,28 +130,28 @@ def rounding_to_bytes(dtype: str) -> Blueprint:
     """
 
     def write(
-        code: Routine, x: Array, centre: Array, stretch: Array, shares: Array, offset: Value, out: Array
+        code: Routine, x: Array, centre: Array, stretch: Array, shares: Array, offset: Operand, out: Array
     ) -> None:
         zero, width = code.constant(0, F64), centre.length
         with code.each(0, x.length) as position:
             source, target = x.row(position), out.row(position)
 
-            def cells(first: Value, mask: Value | None) -> Value:
+            def cells(first: Operand, mask: Operand | None) -> Operand:
                 moved = (source + first).load(LANES, mask).to(F64) - (centre.data + first).load(LANES, mask)
                 return moved * (stretch.data + first).load(LANES, mask)
 
             (largest,) = reduce_along(
-                code, width, lambda k, mask: [abs(cells(k, mask))], [zero], Value.at_least
+                code, width, lambda k, mask: [abs(cells(k, mask))], [zero], Operand.at_least
             )
             step = (largest / 127).to(F32).to(F64).at_least(1e-12)
             per_step = 1 / step
 
-            def rounded(first: Value, mask: Value | None) -> list[Value]:
+            def rounded(first: Operand, mask: Operand | None) -> list[Operand]:
                 steps = nearest_integer((exact := cells(first, mask)) * per_step).at_least(-127).at_most(127)
                 (target.view(I8) + first).store((steps.to(I32) + offset.to(I32)).to(I8), mask)
                 return [steps * steps, (error := exact - steps * step) * error, steps]
 
-            squares, errors, total = reduce_along(code, width, rounded, [zero] * 3, Value.__add__)
+            squares, errors, total = reduce_along(code, width, rounded, [zero] * 3, Operand.__add__)
             blend = squares * step * step * shares[0] + errors * shares[1] + shares[2]
             for k, note in enumerate((step, total * QUERY_OFFSET, blend)):
                 target[out.width - 3 + k] = note.to(F32)

@@ -18,7 +18,7 @@ from nearkin.engine.llvm.collectors import Keep
 from nearkin.engine.llvm.folding import DenseWalk, Folding, Step
 from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine, low_bits
-from nearkin.engine.llvm.values import F64, I64, Array, Value
+from nearkin.engine.llvm.values import F64, I64, Array, Operand
 from nearkin.formula.formula import Structure
 
 LANES = 16
@@ -44,12 +44,12 @@ class MergeWalk:
     code: Routine
     lists: tuple[Lists, Lists]
     notes: tuple[Array, Array]
-    pair: tuple[Value, Value]
+    pair: tuple[Operand, Operand]
     rows: int = 1
     lanes: int = 1
 
     @contextmanager
-    def columns(self, count: Value) -> Iterator[Step]:
+    def columns(self, count: Operand) -> Iterator[Step]:
         code, sides = self.code, list(zip(self.lists, self.pair, strict=True))
         cursors = [code.variable(lists.starts[row]) for lists, row in sides]
         ends = [lists.starts[row + 1] for lists, row in sides]
@@ -73,7 +73,7 @@ class MergeWalk:
             yield Step(column.at_most(count - 1), lambda slot, is_word: [(cells[0], cells[1])])
             steps.set((column < count).choose(steps.get() + 1, count))
 
-    def note(self, from_end: int) -> tuple[Value, Value]:
+    def note(self, from_end: int) -> tuple[Operand, Operand]:
         x, y = (
             notes.row(notes.length - from_end)[row] for notes, row in zip(self.notes, self.pair, strict=True)
         )
@@ -87,16 +87,16 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
 
     def write(code: Routine, *arguments: Array) -> None:
         x, y, inverted = (Lists(*arguments[k : k + 3]) for k in (0, 3, 6))
-        x_lists, x_summary, y_summary, shared, layout, numbers, *kept = arguments[9:]
-        folding, collector = Folding(code, structure, layout, numbers), keep.collector(code, tuple(kept))
+        x_lists, x_summary, y_summary, shared, offsets, numbers, *kept = arguments[9:]
+        folding, collector = Folding(code, structure, offsets, numbers), keep.collector(code, tuple(kept))
         zero, references = code.constant(0, F64), y.starts.length - 1
 
-        def terms(column: Value, left: Value, right: Value) -> list[Value]:
+        def terms(column: Operand, left: Operand, right: Operand) -> list[Operand]:
             step = Step(column, lambda slot, is_word: [(left, right)])
             (evaluator,) = folding.term_evaluators(tally.sweeps[0], step, 1, 1)
             return [evaluator.number(term) for term in tally.sweeps[0].terms]
 
-        def correct_shared_columns(query: Value) -> None:
+        def correct_shared_columns(query: Operand) -> None:
             with code.each(x.starts[query], x.starts[query + 1]) as entry:
                 column, left, listed = x.positions[entry], x.values[entry], x_lists[entry]
                 left_alone = terms(column, left, zero)
@@ -108,7 +108,9 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                     for k, (both, only_left, only_right) in enumerate(parts):
                         shared.row(k)[row] += both - (only_left + only_right)
 
-        def summaries(query: Value, first: Value) -> Callable[[Value, bool], list[tuple[Value, Value]]]:
+        def summaries(
+            query: Operand, first: Operand
+        ) -> Callable[[Operand, bool], list[tuple[Operand, Operand]]]:
             return lambda k, is_word: [(x_summary.row(k)[query], (y_summary.row(k) + first).load(LANES))]
 
         with code.each(0, x.starts.length - 1) as query:
@@ -142,8 +144,8 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
 def pairing(structure: Structure) -> Blueprint:
     def write(code: Routine, *arguments: Array) -> None:
         lists = Lists(*arguments[:3]), Lists(*arguments[3:6])
-        x_notes, y_notes, x_picks, y_picks, layout, numbers, out = arguments[6:]
-        folding = Folding(code, structure, layout, numbers)
+        x_notes, y_notes, x_picks, y_picks, offsets, numbers, out = arguments[6:]
+        folding = Folding(code, structure, offsets, numbers)
         with code.each(0, out.length) as k:
             out.data[k] = folding.value(MergeWalk(code, lists, (x_notes, y_notes), (x_picks[k], y_picks[k])))
 

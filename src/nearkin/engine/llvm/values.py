@@ -29,55 +29,57 @@ def vector(element: Type, lanes: int) -> Type:
     return ir.VectorType(element, lanes) if lanes > 1 else element
 
 
-class Code:
+class Writer:
     """Where values write their instructions."""
 
     module: Any
     builder: Any
     target: Target
 
-    def constant(self, number: float, element: Type) -> Value:
+    def constant(self, number: float, element: Type) -> Operand:
         if isinstance(element, ir.IntType):
-            return Value(self, element(int(number)))
+            return Operand(self, element(int(number)))
         with np.errstate(over="ignore"):
-            return Value(self, element(float(np.dtype(f"float{bits_in(element)}").type(number))))
+            return Operand(self, element(float(np.dtype(f"float{bits_in(element)}").type(number))))
 
-    def integer(self, number: Value | int) -> Value:
-        return number.to(I64) if isinstance(number, Value) else self.constant(number, I64)
+    def integer(self, number: Operand | int) -> Operand:
+        return number.to(I64) if isinstance(number, Operand) else self.constant(number, I64)
 
-    def intrinsic(self, name: str, result: Type | None, *arguments: Value | Pointer) -> Value:
+    def intrinsic(self, name: str, result: Type | None, *arguments: Operand | Pointer) -> Operand:
         raws = [argument.raw for argument in arguments]
         signature = ir.FunctionType(result or ir.VoidType(), [raw.type for raw in raws])
         function = self.module.globals.get(f"llvm.{name}") or ir.Function(
             self.module, signature, f"llvm.{name}"
         )
-        return Value(self, self.builder.call(function, raws))
+        return Operand(self, self.builder.call(function, raws))
 
 
-def _operator(on_floats: str, on_integers: str, *, reflected: bool = False) -> Callable[[Value, Any], Value]:
-    def apply(self: Value, other: Any) -> Value:
+def _operator(
+    on_floats: str, on_integers: str, *, reflected: bool = False
+) -> Callable[[Operand, Any], Operand]:
+    def apply(self: Operand, other: Any) -> Operand:
         left, right = self.pair(other)[:: -1 if reflected else 1]
         instruction = getattr(self.code.builder, on_floats if self.is_float else on_integers)
-        return Value(self.code, instruction(left.raw, right.raw))
+        return Operand(self.code, instruction(left.raw, right.raw))
 
     return apply
 
 
-def _comparison(sign: str) -> Callable[[Value, Any], Value]:
-    def apply(self: Value, other: Any) -> Value:
+def _comparison(sign: str) -> Callable[[Operand, Any], Operand]:
+    def apply(self: Operand, other: Any) -> Operand:
         left, right = self.pair(other)
         builder = self.code.builder
         on_floats = builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered
         compare = on_floats if self.is_float else builder.icmp_signed
-        return Value(self.code, compare(sign, left.raw, right.raw))
+        return Operand(self.code, compare(sign, left.raw, right.raw))
 
     return apply
 
 
-class Value:
+class Operand:
     """A scalar, or a vector of any length, which LLVM splits over as many registers as it needs."""
 
-    def __init__(self, code: Code, raw: Any) -> None:
+    def __init__(self, code: Writer, raw: Any) -> None:
         self.code, self.raw = code, raw
         is_vector = isinstance(raw.type, ir.VectorType)
         self.lanes: int = raw.type.count if is_vector else 1
@@ -95,41 +97,41 @@ class Value:
     __lt__, __le__, __gt__, __ge__ = _comparison("<"), _comparison("<="), _comparison(">"), _comparison(">=")
     equals, differs = _comparison("=="), _comparison("!=")
 
-    def __neg__(self) -> Value:
-        return Value(self.code, self.code.builder.fneg(self.raw)) if self.is_float else 0 - self
+    def __neg__(self) -> Operand:
+        return Operand(self.code, self.code.builder.fneg(self.raw)) if self.is_float else 0 - self
 
-    def __invert__(self) -> Value:
+    def __invert__(self) -> Operand:
         return self ^ -1
 
-    def __abs__(self) -> Value:
+    def __abs__(self) -> Operand:
         return self.call("fabs")
 
     def __bool__(self) -> bool:
-        raise TypeError("a Value is known only at run time; use Code.when or Value.choose")
+        raise TypeError("a Operand is known only at run time; use Writer.when or Operand.choose")
 
-    def like(self, other: Value | float) -> Value:
+    def like(self, other: Operand | float) -> Operand:
         """`other` with as many lanes as this value, and with its type if `other` is a Python number."""
-        value = other if isinstance(other, Value) else self.code.constant(other, self.element)
+        value = other if isinstance(other, Operand) else self.code.constant(other, self.element)
         return value.spread(self.lanes)
 
-    def pair(self, other: Value | float) -> tuple[Value, Value]:
+    def pair(self, other: Operand | float) -> tuple[Operand, Operand]:
         right = self.like(other)
         return self.spread(right.lanes), right
 
-    def spread(self, lanes: int) -> Value:
+    def spread(self, lanes: int) -> Operand:
         if self.lanes > 1 or lanes == 1:
             return self
         empty = vector(self.element, lanes)(ir.Undefined)
         first = self.code.builder.insert_element(empty, self.raw, I32(0))
-        return Value(self.code, self.code.builder.shuffle_vector(first, empty, vector(I32, lanes)(None)))
+        return Operand(self.code, self.code.builder.shuffle_vector(first, empty, vector(I32, lanes)(None)))
 
-    def shuffle(self, picks: Sequence[int], other: Value | None = None) -> Value:
+    def shuffle(self, picks: Sequence[int], other: Operand | None = None) -> Operand:
         """Pick lanes of this vector followed by `other`."""
         second = self.raw if other is None else other.raw
         order = vector(I32, len(picks))(list(picks))
-        return Value(self.code, self.code.builder.shuffle_vector(self.raw, second, order))
+        return Operand(self.code, self.code.builder.shuffle_vector(self.raw, second, order))
 
-    def to(self, element: Type) -> Value:
+    def to(self, element: Type) -> Operand:
         """The same number in another type. Integers are signed; true is 1."""
         if element == self.element:
             return self
@@ -140,14 +142,14 @@ class Value:
         else:
             widen = "zext" if self.element == BOOL else "sext"
             name = "fptosi" if self.is_float else widen if grows else "trunc"
-        return Value(self.code, getattr(self.code.builder, name)(self.raw, vector(element, self.lanes)))
+        return Operand(self.code, getattr(self.code.builder, name)(self.raw, vector(element, self.lanes)))
 
-    def view(self, element: Type) -> Value:
+    def view(self, element: Type) -> Operand:
         """The same bits as another type."""
         lanes = self.lanes * bits_in(self.element) // bits_in(element)
-        return Value(self.code, self.code.builder.bitcast(self.raw, vector(element, lanes)))
+        return Operand(self.code, self.code.builder.bitcast(self.raw, vector(element, lanes)))
 
-    def call(self, intrinsic: str, *others: Value | float) -> Value:
+    def call(self, intrinsic: str, *others: Operand | float) -> Operand:
         """A lane-by-lane LLVM intrinsic, such as sqrt."""
         return self.code.intrinsic(f"{intrinsic}.{self.suffix}", self.raw.type, self, *map(self.like, others))
 
@@ -155,91 +157,93 @@ class Value:
     def suffix(self) -> str:
         return f"v{self.lanes}" * (self.lanes > 1) + str(self.element.intrinsic_name)
 
-    def choose(self, if_true: Value | float, if_false: Value | float) -> Value:
+    def choose(self, if_true: Operand | float, if_false: Operand | float) -> Operand:
         """Like `numpy.where`, with this value as the condition."""
-        if isinstance(if_true, Value):
+        if isinstance(if_true, Operand):
             yes, no = if_true.spread(self.lanes).pair(if_false)
         else:
-            assert isinstance(if_false, Value)
+            assert isinstance(if_false, Operand)
             no, yes = if_false.spread(self.lanes).pair(if_true)
-        return Value(self.code, self.code.builder.select(self.raw, yes.raw, no.raw))
+        return Operand(self.code, self.code.builder.select(self.raw, yes.raw, no.raw))
 
     # These two give `other` when either is NaN, which makes each a single instruction.
-    def at_least(self, other: Value | float) -> Value:
+    def at_least(self, other: Operand | float) -> Operand:
         return (self > (bound := self.like(other))).choose(self, bound)
 
-    def at_most(self, other: Value | float) -> Value:
+    def at_most(self, other: Operand | float) -> Operand:
         return (self < (bound := self.like(other))).choose(self, bound)
 
-    def times_plus(self, factor: Value | float, addend: Value | float) -> Value:
+    def times_plus(self, factor: Operand | float, addend: Operand | float) -> Operand:
         """self * factor + addend, fused wherever the CPU can, so that every kernel rounds alike."""
         return self.call("fma", factor, addend) if self.code.target.has_fma else self * factor + addend
 
-    def reduce(self, fold: Callable[[Value, Value], Value]) -> Value:
+    def reduce(self, fold: Callable[[Operand, Operand], Operand]) -> Operand:
         """Fold the lanes into one, by halves."""
         if self.lanes == 2:
             return fold(self.lane(0), self.lane(1))
         half = self.lanes // 2
         return fold(self.shuffle(range(half)), self.shuffle(range(half, self.lanes))).reduce(fold)
 
-    def lane(self, position: int) -> Value:
-        return Value(self.code, self.code.builder.extract_element(self.raw, I32(position)))
+    def lane(self, position: int) -> Operand:
+        return Operand(self.code, self.code.builder.extract_element(self.raw, I32(position)))
 
-    def as_bits(self) -> Value:
+    def as_bits(self) -> Operand:
         """Up to 64 truth values as the bits of one integer."""
         packed = self.view(ir.IntType(self.lanes))
-        return Value(self.code, self.code.builder.zext(packed.raw, I64))
+        return Operand(self.code, self.code.builder.zext(packed.raw, I64))
 
-    def as_lanes(self, lanes: int) -> Value:
+    def as_lanes(self, lanes: int) -> Operand:
         """The inverse of `as_bits`."""
         return self.to(ir.IntType(lanes)).view(BOOL)
 
-    def any(self) -> Value:
+    def any(self) -> Operand:
         return self.as_bits().differs(0)
 
-    def lowest_bit(self) -> Value:
+    def lowest_bit(self) -> Operand:
         return self.call("cttz", self.code.constant(0, BOOL))
 
 
 class Pointer:
     """The address of a run of numbers. Vectors may start at any of them."""
 
-    def __init__(self, code: Code, raw: Any, element: Type) -> None:
+    def __init__(self, code: Writer, raw: Any, element: Type) -> None:
         self.code, self.raw, self.element = code, raw, element
 
-    def __add__(self, offset: Value | int) -> Pointer:
+    def __add__(self, offset: Operand | int) -> Pointer:
         steps = [self.code.integer(offset).raw]
         moved = self.code.builder.gep(self.raw, steps, source_etype=self.element)
         moved.type = ADDRESS
         return Pointer(self.code, moved, self.element)
 
-    def __getitem__(self, offset: Value | int) -> Value:
+    def __getitem__(self, offset: Operand | int) -> Operand:
         return (self + offset).load()
 
-    def __setitem__(self, offset: Value | int, value: Value | float) -> None:
-        (self + offset).store(value if isinstance(value, Value) else self.code.constant(value, self.element))
+    def __setitem__(self, offset: Operand | int, value: Operand | float) -> None:
+        (self + offset).store(
+            value if isinstance(value, Operand) else self.code.constant(value, self.element)
+        )
 
     def view(self, element: Type) -> Pointer:
         return Pointer(self.code, self.raw, element)
 
-    def plus_bytes(self, count: Value | int) -> Pointer:
+    def plus_bytes(self, count: Operand | int) -> Pointer:
         return (self.view(I8) + count).view(self.element)
 
     def aligned(self) -> Pointer:
         """The next address that starts a cache line."""
-        return self.plus_bytes(-Value(self.code, self.code.builder.ptrtoint(self.raw, I64)) & 63)
+        return self.plus_bytes(-Operand(self.code, self.code.builder.ptrtoint(self.raw, I64)) & 63)
 
-    def load(self, lanes: int = 1, mask: Value | None = None) -> Value:
+    def load(self, lanes: int = 1, mask: Operand | None = None) -> Operand:
         """Lanes outside `mask` are not read, and come back as zero."""
         if mask is None:
-            return Value(
+            return Operand(
                 self.code, self.code.builder.load(self.raw, typ=vector(self.element, lanes), align=1)
             )
         zeros = self.code.constant(0, self.element).spread(lanes)
         name = f"masked.load.{zeros.suffix}.p0"
         return self.code.intrinsic(name, zeros.raw.type, self, self.code.constant(1, I32), mask, zeros)
 
-    def store(self, value: Value, mask: Value | None = None) -> None:
+    def store(self, value: Operand, mask: Operand | None = None) -> None:
         assert value.element == self.element
         if mask is None:
             self.code.builder.store(value.raw, self.raw, align=1)
@@ -263,8 +267,8 @@ class Array:
         self.length, self.width = shape[0], shape[dimensions - 1]
         self.row_bytes = (fields + 3).follow(I64)[0]
 
-    def row(self, position: Value | int) -> Pointer:
+    def row(self, position: Operand | int) -> Pointer:
         return self.data.plus_bytes(self.row_bytes * position)
 
-    def __getitem__(self, position: Value | int) -> Value:
+    def __getitem__(self, position: Operand | int) -> Operand:
         return self.data[position]

@@ -107,7 +107,7 @@ class BoxTree(Strategy):
         descend = kernel(descending, exact.structure, bounding.structure, is_exact)
         trail = np.zeros((len(some), 2), np.int64)
         tree = self.items, self.leaves, self.leaf_rows, self.boxes
-        formulas = exact.layout, exact.numbers, bounding.layout, bounding.numbers
+        formulas = exact.offsets, exact.numbers, bounding.offsets, bounding.numbers
         goal.collect(
             owners, lambda *kept: descend(some, math.ceil(budget), trail, *tree, *formulas, *kept, 0)
         )

@@ -9,7 +9,7 @@ import numpy as np
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.wording import printable
 
-MOST_TRAITS = 4
+MOST_STATEMENTS = 4
 LEAST_CONTRAST = 0.2
 LONGEST_VALUE = 60
 # Ranges tried for an ordered column, as quantiles of the cluster; None leaves that end open.
@@ -29,7 +29,7 @@ class Feature(NamedTuple):
     decode: Callable[[float], Any]
 
 
-class Trait(NamedTuple):
+class Statement(NamedTuple):
     """A statement about a column, and the shares of a cluster's rows and of the others that it fits."""
 
     column: Hashable
@@ -58,22 +58,22 @@ def show(value: Any) -> str:
     return text if len(text) <= LONGEST_VALUE else f"{text[: LONGEST_VALUE - 1]}…"
 
 
-def find_traits(
+def find_statements(
     features: Iterable[Feature], labels: Integers, first: Container[Hashable]
-) -> list[list[Trait]]:
+) -> list[list[Statement]]:
     """For each cluster, the statements that fit its rows most and others least; those on `first` lead."""
-    found: list[list[Trait]] = [[] for _ in range(labels.max() + 1)]
+    found: list[list[Statement]] = [[] for _ in range(labels.max() + 1)]
     for feature in features:
-        for cluster, trait in _best_traits(feature, labels):
+        for cluster, trait in _best_statements(feature, labels):
             found[cluster].append(trait)
 
-    def rank(trait: Trait) -> tuple[bool, float]:
+    def rank(trait: Statement) -> tuple[bool, float]:
         return trait.column not in first, trait.outside - trait.inside
 
-    return [sorted(traits, key=rank)[:MOST_TRAITS] for traits in found]
+    return [sorted(traits, key=rank)[:MOST_STATEMENTS] for traits in found]
 
 
-def _best_traits(feature: Feature, labels: Integers) -> Iterable[tuple[int, Trait]]:
+def _best_statements(feature: Feature, labels: Integers) -> Iterable[tuple[int, Statement]]:
     """Every statement is a run of the column's sorted distinct values, so counting is bisection."""
     is_known = ~np.isnan(feature.values)
     levels, codes, counts = np.unique(feature.values[is_known], return_inverse=True, return_counts=True)
@@ -116,7 +116,10 @@ def _best_traits(feature: Feature, labels: Integers) -> Iterable[tuple[int, Trai
                 statement = f"is low, at most {high}" if lows[best] == 0 else f"is high, at least {low}"
             else:
                 statement = f"is from {low} to {high}"
-            yield clusters[best], Trait(feature.name, statement, float(inside[best]), float(outside[best]))
+            yield (
+                clusters[best],
+                Statement(feature.name, statement, float(inside[best]), float(outside[best])),
+            )
 
 
 def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tuple[Hashable, ...], float]:

@@ -11,13 +11,14 @@ from sklearn.utils import check_array
 
 from nearkin.tables.column import Column
 from nearkin.tables.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
-from nearkin.tables.parsing import as_quantities
+from nearkin.tables.text.columns import as_quantities
+from nearkin.tables.text.spelling import Spelling
 
 # New columns: a matrix of floats with NaN for a gap, or arrays of any type with None for a gap in objects.
 NewColumns = NDArray[Any] | list[NDArray[Any]]
 
 
-class Source:
+class Container:
     """An array or a table. The columns of an array are named 0, 1, 2 and so on."""
 
     def __init__(self, X: Any) -> None:
@@ -111,21 +112,23 @@ class Source:
         return frame.fill_nan(None) if new.dtype.kind == "f" and np.isnan(new.max(initial=0)) else frame
 
     def _joined(self, frame: Any, kept: list[Hashable], names: list[Hashable]) -> Any:
-        if self.library == "pandas":
-            joined = sys.modules["pandas"].concat([self.data.loc[:, kept], frame], axis=1)
-            return joined.loc[:, names]
-        if self.library == "polars":
-            # By position, because Polars takes some names for patterns.
-            series = {column.name: column for column in (*self.data.get_columns(), *frame.get_columns())}
-            return type(frame)([series[name] for name in names])
-        arrays = {name: self.data[name] for name in kept} | {name: frame[name] for name in frame.column_names}
-        return type(frame).from_pydict({name: arrays[name] for name in names})
+        """By position, because Polars takes some names for patterns."""
+        import narwhals as nw
+
+        if type(self.data).__name__ == "RecordBatch":  # which narwhals does not take
+            return type(frame).from_pydict(
+                {name: (self.data if name in kept else frame)[name] for name in names}
+            )
+        old, new = nw.from_native(self.data, eager_only=True), nw.from_native(frame, eager_only=True)
+        joined = nw.concat([old[:, list(self.positions(kept))], new], how="horizontal")
+        position = {name: at for at, name in enumerate(joined.columns)}
+        return joined[:, [position[name] for name in names]].to_native()
 
 
-def plain_numbers(column: Column) -> NDArray[Any]:
-    """Numbers, booleans or text that spells numbers, with NaN for a gap. Others raise `CellError`."""
+def plain_numbers(column: Column, spelling: Spelling | None = None) -> NDArray[Any]:
+    """Numbers, booleans or text that spells numbers, with NaN for a gap. Others raise a `Fault`."""
     if column.content != "booleans":
-        column = as_quantities(column, "numbers")
+        column = as_quantities(column, spelling or Spelling("numbers"))
         if column.gaps is None:
             return column.values
     return np.where(column.missing(), np.nan, column.values)

@@ -1,23 +1,18 @@
-"""What every way of comparing rows offers, once it has learned from its data."""
-
-from __future__ import annotations
+"""What every fitted measure offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.base.threads import Work
+from nearkin.catalogue.measure import Measure
 from nearkin.fitted.plan import Plan
-from nearkin.inputs.arrays import as_floats, blocks
-from nearkin.inputs.columns import ColumnChoice
 from nearkin.inputs.rows import Rows
-
-if TYPE_CHECKING:
-    from nearkin.catalogue.measure import Measure
-    from nearkin.tables.schema import Schema
+from nearkin.tables.fitted_table import FittedTable
+from nearkin.tables.schema import Schema
 
 Inputs = Sequence[tuple[str, Any]]  # each argument's name and value
 
@@ -31,18 +26,38 @@ class Variant(NamedTuple):
     is_single: bool  # the result is float32
 
 
-class Comparer(ABC):
-    """It pickles, and may be shared between threads."""
+@dataclass(frozen=True, eq=False)
+class Fitted(ABC):
+    """A measure with all that it has learned. Its fields are its whole state, and never change."""
 
-    name: str
-    measure: Measure | None = None
-    is_symmetric = True
+    missing: str
+    as_similarity: bool
 
-    def __init__(self) -> None:
-        self._plans: dict[Variant, Plan] = {}
+    if TYPE_CHECKING:
+
+        @property
+        def measure(self) -> Measure | None:
+            """None for a plain function."""
+
+        @property
+        def table(self) -> FittedTable | None:
+            """None for an array."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_plans": {}}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def _plans(self) -> dict[Variant, Plan]:
+        return {}
+
+    @property
+    def name(self) -> str:
+        assert self.measure is not None
+        return self.measure.name
+
+    @property
+    def schema(self) -> Schema | None:
+        return self.table.schema if self.table else None
 
     def plan(self, x: Rows, y: Rows, min_overlap: float = 0.0, *, in_float64: bool = False) -> Plan:
         form = x.form if x.form == y.form else "sparse" if "sparse" in (x.form, y.form) else "float64"
@@ -56,46 +71,25 @@ class Comparer(ABC):
             plan = self._plans[variant] = plan.rounded_to_single() if is_single else plan
         return plan
 
-    @property
-    @abstractmethod
-    def schema(self) -> Schema | None:
-        """None for arrays."""
-
     @abstractmethod
     def _make_plan(self, variant: Variant) -> Plan: ...
 
     @abstractmethod
     def read(self, given: Any, label: str, work: Work) -> Rows:
-        """Accept further rows, such as queries, on what has been learned."""
+        """Accept further rows, such as queries."""
 
     @abstractmethod
     def known_weight(self, rows: Rows) -> Floats:
         """For each row, the weight of the columns that it has values for."""
 
     @abstractmethod
+    def encoded(self, rows: Rows, position: int) -> Floats:
+        """One column of these rows, with a row for each of its slots."""
+
+    @abstractmethod
     def cells(self, row: Rows) -> dict[Hashable, Any]:
         """The values of a single row, by column."""
 
-    @abstractmethod
     def terms(self, x: Rows, y: Rows) -> dict[Hashable, float] | None:
-        """For two single rows, in what proportions the compared columns make up their distance."""
-
-
-class NumericComparer(Comparer):
-    """One whose columns must all be numbers."""
-
-    choice: ColumnChoice
-
-    @property
-    def schema(self) -> Schema | None:
-        return self.choice.encoder.schema if self.choice.encoder else None
-
-    def known_weight(self, rows: Rows) -> Floats:
-        if not rows.has_gaps:
-            return np.full(rows.size, self.choice.total_weight)
-        weights = np.ones(len(rows.names)) if self.choice.weights is None else self.choice.weights
-        known = (np.isfinite(as_floats(block, float)) for _, block in blocks(rows.values, to_densify=True))
-        return np.concatenate([np.empty(0), *(flags @ weights for flags in known)])
-
-    def cells(self, row: Rows) -> dict[Hashable, Any]:
-        return self.choice.cells(row.values)
+        """For two single rows, in what proportions the compared columns make up their distance, if any."""
+        return None

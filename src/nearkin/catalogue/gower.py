@@ -1,0 +1,128 @@
+"""Gower's coefficient: the weighted mean of the terms of a table's columns, whatever their kinds.
+
+A record has a run of slots for each term, and then the words that say which columns have values. If some
+columns skip joint zeros, more words say which columns count by themselves. No weight is part of a record.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nearkin.base.arrays import Floats, spans
+from nearkin.catalogue.measure import Measure
+from nearkin.catalogue.presence import Count, Presence, in_both, in_query
+from nearkin.formula.bounds import Axes, Boxes
+from nearkin.formula.formula import Formula, Pair, Sweep, Tally
+from nearkin.formula.trace import Value, snap_to_one
+from nearkin.tables.fitted_column import DIFFERENCE, MISMATCH, FittedColumn, Term
+
+CELLS_AT_ONCE = 2**16  # records are made in blocks that stay in the cache
+
+
+def _comparable(x: Sequence[Value], y: Sequence[Value]) -> Value:
+    return np.bitwise_count(x[0] & y[0] & (x[1] | y[1]))
+
+
+class WeightedMean:
+    def __init__(self, columns: Sequence[FittedColumn], weights: Floats) -> None:
+        self.columns, self.weights = columns, weights
+        # The order of the runs fixes the last bit of the sum, so a new term comes after these two.
+        runs: dict[Term, list[int]] = {DIFFERENCE: [], MISMATCH: []}
+        for position, column in enumerate(columns):
+            runs.setdefault(column.term, []).append(position)
+        self.runs = {term: members for term, members in runs.items() if members}
+        self.order = np.concatenate(list(self.runs.values()))
+        self.slots: list[slice] = [slice(0)] * len(columns)  # where each column lies in a record
+        start = 0
+        for term, members in self.runs.items():
+            for place, position in enumerate(members):
+                self.slots[position] = slice(start + place, start + term.slots * len(members), len(members))
+            start += term.slots * len(members)
+        self.scales = weights / np.array([column.span or 1 for column in columns])
+        self.skips_zeros = np.array([column.skips_joint_zeros for column in columns])
+        self.presence = Presence(weights[self.order], "float64")
+        self.planes = 1 + bool(self.skips_zeros.any())
+        self.words = slice(start, start + self.planes * self.presence.words)
+        self.first_slots = np.array([slots.start for slots in self.slots])
+
+    def records(self, encoded: Floats) -> Floats:
+        """From what `FittedTable.encode` gives."""
+        records, width = np.empty((len(encoded), self.words.stop)), self.words.start
+        sources = np.argsort([slot for slots in self.slots for slot in range(width)[slots]])
+        firsts, skips_zeros = self.first_slots[self.order], self.skips_zeros[self.order]
+        for span in spans(len(encoded), max(1, CELLS_AT_ONCE // width)):
+            records[span, :width] = cells = encoded[span][:, sources]
+            cells = cells if len(firsts) == width else cells[:, firsts]
+            flags = [cells == cells, *([~skips_zeros | (cells != 0)] if self.planes > 1 else [])]
+            records[span, self.words] = np.hstack(list(map(self.presence.pack, flags)))
+        return records
+
+    def known_weight(self, records: Floats) -> Floats:
+        return self.presence.weigh(records[:, self.words])
+
+    def _numerator(self, *, has_gaps: bool, on_boxes: bool = False) -> Tally:
+        def sweep(term: Term, members: list[int]) -> Sweep:
+            # Scaling comes last, so that equal differences tie exactly. A comparison with a gap is false.
+            def weighted(*values: Value) -> Value:
+                apart, scale = (term.least if on_boxes else term.between)(*values[:-1]), values[-1]
+                if term.is_mismatch:
+                    return np.where(apart, scale, 0)
+                return np.where(apart > 0, scale * apart, 0) if has_gaps else scale * apart
+
+            own = np.array([self.columns[position].coefficients for position in members], float).T
+            start, coefficients = self.slots[members[0]].start, (*own, self.scales[members])
+            return Sweep(weighted, start, len(members), coefficients, term.slots, on_boxes=on_boxes)
+
+        return Tally(tuple(sweep(term, members) for term, members in self.runs.items()))
+
+    def formulas(
+        self, has_gaps: bool, min_overlap: float, as_similarity: bool
+    ) -> tuple[Formula, Formula | None, Boxes]:
+        """The distance, the number of columns compared if that varies, and the bound on boxes.
+
+        Every variant gives the same bits for the same pair.
+        """
+        presence, tolerance = self.presence, (len(self.columns) + 2) * float(np.finfo(float).eps)
+        compared: Count = _comparable if self.planes > 1 else in_both
+        varies = has_gaps or self.planes > 1
+        counts = list(dict.fromkeys([compared, in_both, *[in_query] * bool(min_overlap)])) * varies
+
+        def finish(pair: Pair) -> Value:
+            total, weights = pair.totals[0], dict(zip(counts, pair.totals[1:], strict=True))
+            distance = snap_to_one(total / weights.get(compared, presence.total), tolerance)
+            if self.planes > 1:  # rows that share only absences are alike
+                distance = np.where(weights[compared] > 0, distance, 0)
+            if varies:
+                distance = presence.if_enough(distance, weights[in_both], weights.get(in_query), min_overlap)
+            return 1 - distance if as_similarity else distance
+
+        denominators = [presence.tally(self.words.start, counts, self.planes)] if varies else []
+        rule, bound = (
+            Formula((self._numerator(has_gaps=has_gaps, on_boxes=on_boxes), *denominators), finish)
+            for on_boxes in (False, True)
+        )
+        is_label = np.array([column.term.is_mismatch for column in self.columns])
+        axes = Axes(self.first_slots[self.order], self.scales[self.order], is_label[self.order])
+        counting = presence.counting(self.words.start, compared, self.planes) if varies else None
+        return rule, counting, Boxes(axes, bound, words=self.words)
+
+    def terms(self, x: Floats, y: Floats) -> dict[int, float]:
+        """For two records, the weighted dissimilarity of each column that is compared, by its position."""
+        terms = np.empty(len(self.columns))
+        terms[self.order] = np.hstack(
+            [sweep.evaluate(x, y)[0] for sweep in self._numerator(has_gaps=True).sweeps]
+        )
+        x, y = x[self.first_slots], y[self.first_slots]
+        is_compared = (x == x) & (y == y) & ~(self.skips_zeros & (x == 0) & (y == 0))
+        return {position: float(terms[position]) for position in np.flatnonzero(is_compared).tolist()}
+
+
+GOWER = Measure(
+    "gower",
+    family="mixed",
+    formula="Σ w d / Σ w, over the columns that are comparable for the pair",
+    summary="For mixed tables: each column gives a d from 0 to 1 in the way that suits its kind.",
+    reference="Gower 1971; Podani 1999",
+    on_columns=WeightedMean,
+    bounds=(0, 1),
+)

@@ -1,0 +1,85 @@
+"""Which columns a row has values for, as bits, so that the weight two rows share is a few bit counts."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.base.arrays import Floats, spans
+from nearkin.formula.formula import Formula, Sweep, Tally, as_tuple
+from nearkin.formula.trace import Value
+
+# From the words of two rows, one from each plane, to a number of columns.
+Count = Callable[[Sequence[Value], Sequence[Value]], Value]
+
+
+def in_both(x: Sequence[Value], y: Sequence[Value]) -> Value:
+    return np.bitwise_count(x[0] & y[0])
+
+
+def in_query(x: Sequence[Value], y: Sequence[Value]) -> Value:
+    return np.bitwise_count(x[0])
+
+
+class Presence:
+    """A record has a bit for each column, whatever the weights. Masks pick out the columns of one weight."""
+
+    def __init__(self, weights: Floats, dtype: str) -> None:
+        self.dtype, self.bits = dtype, 8 * np.dtype(dtype).itemsize
+        self.words = -(-len(weights) // self.bits)
+        order = np.argsort(weights, kind="stable")
+        alike = np.split(order, np.flatnonzero(np.diff(weights[order])) + 1)
+        groups = [some[span] for some in alike for span in spans(len(some), self.bits)]
+        self.weights = np.array([weights[columns[0]] for columns in groups], dtype)
+        masks = [Counter[int]() for _ in groups]
+        for by_word, columns in zip(masks, groups, strict=True):
+            for column in columns.tolist():
+                by_word[column // self.bits] += 1 << column % self.bits
+        # [part, group] has a word and a mask. A group has several parts if its columns lie in several words.
+        self.picks = np.zeros((max(map(len, masks)), len(groups), 2), np.uint64)
+        for group, by_word in enumerate(masks):
+            self.picks[: len(by_word), group] = np.array(list(by_word.items()), np.uint64)
+        self.total = float(np.cumsum(np.array(list(map(len, groups)), np.uint8) * self.weights)[-1])
+
+    def pack(self, flags: NDArray[np.bool_]) -> Floats:
+        """The words of each row, viewed as floats."""
+        padded = np.zeros((len(flags), self.words * self.bits), bool)
+        padded[:, : flags.shape[1]] = flags
+        return np.packbits(padded, bitorder="little").view(self.dtype).reshape(len(flags), self.words)
+
+    def weigh(self, words: Floats) -> Floats:
+        """The weight of each row's set bits, summed as a kernel sums it."""
+        bits, total = words.view(f"u{words.itemsize}"), np.zeros(len(words), self.dtype)
+        for weight, (slots, masks) in zip(self.weights, self.picks.transpose(1, 2, 0), strict=True):
+            total += weight * np.bitwise_count(bits[:, slots] & masks).sum(axis=1, dtype=np.uint8)
+        return total
+
+    def tally(self, start: int, counts: Sequence[Count], planes: int = 1) -> Tally:
+        """A total for each count: the weight of the columns that it counts."""
+        parts = len(self.picks)
+
+        def term(x: Value, y: Value, weight: Value) -> tuple[Value, ...]:
+            pairs = [(as_tuple(x)[part::parts], as_tuple(y)[part::parts]) for part in range(parts)]
+            return tuple(weight * reduce(np.add, (count(*pair) for pair in pairs)) for count in counts)
+
+        picks = np.vstack(
+            [self.picks.view(np.int64) + np.array([plane * self.words, 0]) for plane in range(planes)]
+        )
+        sweep = Sweep(term, start, len(self.weights), (self.weights,), len(picks), True, picks)
+        return Tally((sweep,), (np.add,) * len(counts))
+
+    def counting(self, start: int, count: Count, planes: int = 1) -> Formula:
+        """The number of columns, whatever their weights."""
+        sweep = Sweep(lambda x, y: count(as_tuple(x), as_tuple(y)), start, self.words, (), planes, True)
+        return Formula((Tally((sweep,)),), lambda pair: pair.totals[0], self.dtype)
+
+    def if_enough(self, value: Value, overlap: Value, known: Value, min_overlap: float) -> Value:
+        """NaN unless the pair shares something, and at least `min_overlap` of what the query knows."""
+        is_enough = overlap > 0
+        if min_overlap:
+            rounding = 4 * (len(self.weights) + 1) * np.finfo(self.dtype).eps
+            is_enough &= overlap >= known * (min_overlap * (1 - rounding))
+        return np.where(is_enough, value, math.nan)

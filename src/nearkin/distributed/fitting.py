@@ -1,0 +1,69 @@
+"""Fit once, over all partitions."""
+
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from typing import Any
+
+from nearkin.distributed.blocks import ONE_THREAD
+from nearkin.distributed.graph import Graph
+from nearkin.distributed.sides import Side
+from nearkin.distributed.tables import Table, measure_tables
+from nearkin.fitted.fit import Request, Survey, fit
+from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.plan import announce_constant_rows
+from nearkin.inputs.rows import Rows
+from nearkin.tables.frames import Columns, is_table, read_columns
+from nearkin.tables.schema import Schema
+from nearkin.tables.table_profile import TableProfile, profile_table
+
+
+class _Partitions(Survey):
+    def __init__(self, graph: Graph, tables: list[Table]) -> None:
+        self.graph, self.tables = graph, tables
+        self.by_label = {table.label: table for table in tables}
+
+    def profiles(self, tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
+        graph, merged = self.graph, []
+        for label, head in tables:
+            own = {name: kind for name, kind in declared.items() if name in head}
+            kinds = graph.share(Schema(own, reasons=declared.reasons, id_column=declared.id_column))
+            parts = [
+                graph.add(_profile, part, label, tuple(head), kinds)
+                for part in self.by_label[label].partitions
+            ]
+            merged.append(graph.reduce(_merge_profiles, parts))
+        return measure_tables(graph, self.tables, merged)
+
+    def numbers(self, fitted: Fitted, rows: list[Rows]) -> list[Any]:
+        measure_tables(self.graph, self.tables, [])
+        return [
+            Side(self.graph, self.by_label[each.label], fitted, self.graph.share(fitted)) for each in rows
+        ]
+
+
+def read_sides(
+    graph: Graph, learned_from: list[Table], others: list[Table], request: Request, *, with_ids: bool = False
+) -> list[Side]:
+    """A side for each table, on the scales learned from some of them."""
+    tables, heads = [*learned_from, *others], [(table.label, table.head) for table in learned_from]
+    fitted = fit(heads, request, ONE_THREAD, _Partitions(graph, tables))[0]
+    measure_tables(graph, tables, [])
+    shared, id_column = graph.share(fitted), fitted.schema.id_column if with_ids and fitted.schema else None
+    sides = {
+        table: Side(graph, table, fitted, shared, id_column if _has_column(table, id_column) else None)
+        for table in dict.fromkeys(tables)
+    }
+    announce_constant_rows(fitted.name, *(side.check() for side in sides.values()))
+    return [sides[table] for table in tables]
+
+
+def _has_column(table: Table, name: Hashable) -> bool:
+    return is_table(table.head) and name in read_columns(table.head)
+
+
+def _profile(partition: Any, label: str, names: Sequence[Hashable], declared: Schema) -> TableProfile:
+    return profile_table(read_columns(partition, label).named_like(names, label), declared)
+
+
+def _merge_profiles(*parts: TableProfile) -> TableProfile:
+    return reduce(TableProfile.merge, parts)

@@ -1,0 +1,45 @@
+"""A file's column once it is typed, and the helpers that give it its Polars type."""
+
+import math
+from dataclasses import dataclass
+
+import polars as pl
+
+from nearkin.files.cells import unnamed
+from nearkin.tables.text.spelling import Spelling
+
+
+@dataclass(frozen=True)
+class TypedColumn:
+    """A column's values, with nulls for its gaps and its misfits. The other fields are `Parsed`'s, by row."""
+
+    values: pl.Series
+    spelling: Spelling
+    misfits: pl.Series | None = None
+    errors: pl.Series | None = None
+    doubt: int | None = None
+    assumed: str | bool | None = None  # the decimal mark or `day_first` that a doubtful column was read with
+    notice: str | None = None
+
+
+def declared_spelling(column: pl.Series) -> Spelling:
+    """For a column whose file gave its type."""
+    dtype = column.dtype
+    if dtype.is_numeric():
+        return Spelling("numbers")
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return Spelling("text", kept=("NA",) if (unnamed(column).cast(pl.String) == "NA").any() else ())
+    if dtype in (pl.Date, pl.Datetime):
+        return Spelling("dates")
+    return Spelling("booleans" if dtype == pl.Boolean else "times" if dtype == pl.Time else "other")
+
+
+def nan_as_gap(values: pl.Series) -> pl.Series:
+    """Any column, with null for NaN."""
+    # The sum is the quickest test, on a short column as on a long one.
+    may_have_nan = values.dtype.is_float() and math.isnan(values.sum())
+    return values.fill_nan(None) if may_have_nan else values
+
+
+def as_days_if_whole(moments: pl.Series) -> pl.Series:
+    return moments.dt.date() if (moments.dt.truncate("1d") == moments).all() else moments

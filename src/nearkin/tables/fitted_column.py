@@ -1,0 +1,93 @@
+"""What a kind learns from a column: how its cells become numbers, and how those are compared."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
+from nearkin.formula.trace import Value, larger, smaller
+from nearkin.tables.column import Column
+from nearkin.tables.text.columns import as_quantities, without_gap_words
+from nearkin.tables.text.spelling import Spelling
+
+
+class Term(NamedTuple):
+    """How far apart two encoded cells are. Columns that share a term are summed in one loop.
+
+    Both functions are written with operators and NumPy's element-wise functions, and are compiled. Their
+    last arguments are the column's `coefficients`. Where a cell is a gap (NaN), they give NaN or 0.
+    """
+
+    between: Callable[..., Value]  # from (x, y)
+    # From (x, low, high): at most `between(x, y)` for every y from low to high. Search skips rows by it.
+    least: Callable[..., Value]
+    slots: int = 1  # the numbers that a cell takes; above 1, each argument is a tuple of them
+    is_mismatch: bool = False  # it gives true or false, not an amount
+
+
+def _difference(x: Value, y: Value) -> Value:
+    return abs(x - y)
+
+
+def _mismatch(x: Value, y: Value) -> Value:
+    return (x < y) | (x > y)
+
+
+DIFFERENCE = Term(_difference, lambda x, low, high: _difference(x, smaller(larger(x, low), high)))
+MISMATCH = Term(_mismatch, lambda x, low, high: (x < low) | (x > high), is_mismatch=True)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedColumn(ABC):
+    """The dissimilarity of two cells is their `term` over `span`. It does not know its name or weight.
+
+    The fields are all that a saved index keeps, so they hold plain values: numbers, text, dates, tuples
+    and arrays.
+    """
+
+    span: float = 0  # 0 for a column that has no range; its term is then taken as it is
+    spelling: Spelling = Spelling()  # noqa: RUF009
+
+    takes_quantities: ClassVar[bool] = False  # text cells are parsed before `encode` sees them
+    skips_joint_zeros: ClassVar[bool] = False  # two rows whose first slot is 0 are not compared
+
+    @property
+    def term(self) -> Term:
+        return DIFFERENCE if self.span else MISMATCH
+
+    @property
+    def coefficients(self) -> tuple[float, ...]:
+        return ()
+
+    @abstractmethod
+    def encode(self, column: Column) -> Floats:
+        """A number for each cell, or for several slots a row of them for each slot. A gap is NaN.
+
+        A bad cell raises a `Fault` with its row.
+        """
+
+    @abstractmethod
+    def decode(self, *slots: float) -> Any:
+        """The value that one cell's numbers stand for. It is never given a gap."""
+
+    def read(self, column: Column, *, finite: bool = True) -> Floats:
+        """Encode cells as the user gave them."""
+        if not self.takes_quantities:
+            return self.encode(without_gap_words(column, self.spelling))
+        column = as_quantities(column, self.spelling)
+        if finite and column.values.dtype.kind == "f" and (is_infinite := np.isinf(column.values)).any():
+            row, remedy = int(is_infinite.argmax()), "replace it with a number or a gap"
+            raise Fault(f"{column.values[row]} cannot be compared", remedy=remedy, row=row)
+        return self.encode(column)
+
+    def values(self, encoded: Floats) -> NDArray[Any]:
+        """Decode many cells, with a row of `encoded` for each slot. A gap is None."""
+        _, firsts, codes = np.unique(encoded[0], return_index=True, return_inverse=True)
+        cells = encoded.T.tolist() if len(encoded) > 1 else encoded.T[firsts].tolist()
+        decoded = np.fromiter((None if cell[0] != cell[0] else self.decode(*cell) for cell in cells), object)
+        return decoded if len(encoded) > 1 else decoded[codes]

@@ -1,0 +1,107 @@
+"""A table's columns, each fitted by its kind."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Argument, Declaration, Phrase, TableName, column_listing, quote, suggestion
+from nearkin.tables.fitted_column import FittedColumn
+from nearkin.tables.frames import Columns, read_columns
+from nearkin.tables.inference import schema_from_profile
+from nearkin.tables.kind import fit_column
+from nearkin.tables.schema import Schema, SchemaLike
+from nearkin.tables.table_profile import Profiling, in_memory, profile_together, read_together
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTable:
+    """Encodes tables as numbers. The weights are only in the schema, so they change no encoding.
+
+    Examples
+    --------
+    >>> table = FittedTable.fit([("X", {"mass": [2.0, 6.0, 4.0], "colour": ["red", "blue", "green"]})])
+    >>> table.columns["mass"].span, table.columns["colour"].levels
+    (4.0, ('red', 'blue', 'green'))
+    >>> table.encode({"colour": "Blue"}, "queries", partial=True)
+    array([[nan,  1.]])
+    """
+
+    schema: Schema
+    columns: dict[Hashable, FittedColumn]  # those that are compared, in the table's order
+
+    @classmethod
+    def fit(
+        cls,
+        inputs: Sequence[tuple[str, Any]],
+        schema: SchemaLike = None,
+        profiling: Profiling = in_memory,
+        *,
+        as_numbers_for: str | None = None,
+        offers_gower: bool = True,
+    ) -> Self:
+        """Learn from labelled tables together. Bad cells are reported when their table is encoded.
+
+        `as_numbers_for` names a measure that takes numbers as they are. Other columns are then refused.
+        """
+        profile, as_number = (
+            profile_together(read_together(inputs), schema, profiling),
+            as_numbers_for is not None,
+        )
+        found, profiles = schema_from_profile(profile, for_gower=not as_number)
+        used = [name for name, kind in found.items() if kind.weight]
+        columns = {name: fit_column(name, found[name], profiles[name], as_number=as_number) for name in used}
+        if refused := [name for name in used if columns[name] is None]:
+            or_gower = (
+                "; or use ",
+                Argument("metric", "gower"),
+                ", which compares any column",
+            ) * offers_gower
+            leave_out = ("leave such columns out (", Declaration("ignore", refused[0]), ")")
+            raise Fault(
+                f"{as_numbers_for} needs numbers or yes/no values, and cannot use ",
+                column_listing(refused, 30),
+                remedy=(leave_out, ", or turn them into numbers with ", Phrase.ENCODER, or_gower),
+            )
+        if not found:
+            raise Fault("the table has no columns")
+        if not columns:
+            reasons = "; ".join(
+                f"{quote(name)}: {reason}" for name, reason in list(found.reasons.items())[:5]
+            )
+            raise Fault(
+                f"every column is left out ({reasons})", remedy="give at least one a kind and a weight"
+            )
+        return cls(found, columns)
+
+    @property
+    def weights(self) -> Floats:
+        return np.array([float(self.schema[name].weight) for name in self.columns])
+
+    def read(self, table: Any, label: str, *, partial: bool) -> Columns:
+        """A table's columns, matched by name. With `partial`, it may lack some."""
+        cells = read_columns(table, label).named_like(list(self.schema), label)
+        if unknown := [name for name in cells if name not in self.schema]:
+            remedy = f"remove it or rename it: {suggestion(unknown[0], self.schema)}"
+            raise Fault(
+                TableName(label), f" has {column_listing(unknown)}, which the reference lacks", remedy=remedy
+            )
+        absent = [name for name in self.columns if name not in cells]
+        if absent and (not partial or len(absent) == len(self.columns)):
+            raise Fault(TableName(label), f" lacks {column_listing(absent)}, by which rows are compared")
+        return cells
+
+    def encode(self, table: Any, label: str, *, partial: bool = False, finite: bool = True) -> Floats:
+        """A row for each record, with each column's slots in turn. A gap or an absent column is NaN."""
+        cells = self.read(table, label, partial=partial)
+        encoded, start = np.empty((sum(column.term.slots for column in self.columns.values()), cells.rows)), 0
+        for name, column in self.columns.items():
+            try:
+                values = column.read(cells[name], finite=finite) if name in cells else np.nan
+            except Fault as fault:
+                raise fault.at(table=label, column=name) from None
+            encoded[start : (start := start + column.term.slots)] = values
+        return encoded.T

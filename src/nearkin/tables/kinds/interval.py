@@ -1,0 +1,186 @@
+"""Quantities whose differences mean something: numbers and dates, encoded without rounding those away."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats, power_of_two_below
+from nearkin.base.faults import Fault
+from nearkin.base.wording import correct_or
+from nearkin.tables.column import QUANTITIES, TEMPORAL, Column, Content, from_objects, readable
+from nearkin.tables.fitted_column import FittedColumn
+from nearkin.tables.kind import Kind, Remark
+from nearkin.tables.levels import as_number
+from nearkin.tables.profile import ColumnProfile
+from nearkin.tables.text.columns import as_quantities
+from nearkin.tables.text.spelling import Spelling
+
+# A range is flattened when, without its one extreme value, it would shrink to less than this share.
+FLATTENED_SHARE, ROWS_FOR_FLATTENING = 0.1, 10
+
+
+@dataclass(frozen=True, repr=False)
+class Interval(Kind):
+    """Quantities whose differences mean something, such as temperatures and dates.
+
+    Parameters
+    ----------
+    weight : float
+    range : (low, high), optional
+        The two values that are at distance 1. By default the lowest and highest observed.
+
+    Examples
+    --------
+    >>> Interval(range=(-20, 40))
+    Interval(range=(-20, 40))
+    """
+
+    weight: float = 1
+    range: tuple[Any, Any] | None = None
+
+    takes, is_ordered = "quantities", True
+    text_forms = ("interval:LOW,HIGH",)
+    file_settings = "weight, range = [0, 100]"
+
+    @classmethod
+    def from_details(cls, details: str) -> Self | None:
+        ends = [end.strip() if (number := as_number(end)) is None else number for end in details.split(",")]
+        return cls(range=(ends[0], ends[1])) if len(ends) == 2 else None
+
+    @property
+    def named_values(self) -> tuple[Any, ...]:
+        return self.range or ()
+
+    def fit(self, column: ColumnProfile) -> FittedColumn:
+        return Quantities.scaled(column, self.range)
+
+    def fit_as_number(self, column: ColumnProfile) -> FittedColumn | None:
+        return None if column.content in TEMPORAL else Quantities.as_they_are(column)
+
+    def remarks(self, column: ColumnProfile, is_inferred: bool) -> Iterator[Remark]:
+        return iter(()) if self.range else remarks_on_range(column, self.name)
+
+
+def remarks_on_range(column: ColumnProfile, kind_name: str) -> Iterator[Remark]:
+    if column.extent is None or len(column.extent.ends) < 4 or column.count < ROWS_FOR_FLATTENING:
+        return
+    low, above_low, below_high, high = column.extent.ends
+    for extreme, start, end in ((high, low, below_high), (low, above_low, high)):
+        if end - start < FLATTENED_SHARE * (high - low):
+            shown, first, last = map(column.shown, (extreme, start, end))
+            finding = (
+                f"the extreme value {shown} flattens the range, as all others lie from {first} to {last}"
+            )
+            yield Remark("range", finding, correct_or(f"{kind_name}:{first},{last}"))
+            return
+
+
+def range_ends(column: ColumnProfile, given: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
+    """The declared range, or else the observed one, in the units of the column's extent."""
+    if not given:
+        return (column.extent.low, column.extent.high) if column.extent else None
+    try:
+        ends = as_quantities(from_objects(given), Spelling(column.content))
+    except Fault as fault:
+        raise Fault("in its range, ", *fault.problem) from None
+    low, high = (end * ends.tick for end in ends.values.tolist())
+    if ends.missing().any() or not -math.inf < low < high < math.inf:
+        raise Fault(f"range must be (low, high), finite and with low below high, not {given}")
+    return low, high
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Quantities(FittedColumn):
+    """Encoded as ``(value - origin) / unit``.
+
+    Ordinary numbers have origin 0 and unit 1, so that equal differences stay exactly equal.
+    """
+
+    content: Content = "numbers"
+    is_whole: bool = False
+    origin: int = 0
+    unit: float = 1
+
+    takes_quantities = True
+    is_exact: ClassVar[bool] = True  # an integer that float64 would round is refused
+
+    @classmethod
+    def as_they_are(cls, column: ColumnProfile) -> Self:
+        content = column.content if column.content in QUANTITIES else "numbers"
+        return cls(content=content, is_whole=bool(column.extent and column.extent.is_whole))
+
+    @classmethod
+    def scaled(cls, column: ColumnProfile, given: tuple[Any, Any] | None = None) -> Self:
+        """With the span of the given range, or else of the observed one."""
+        if not (ends := range_ends(column, given)):
+            return cls.as_they_are(column)
+        (low, high), origin = range_ends(column, None) or ends, 0
+        unit: float = 1
+        if column.content != "numbers":
+            # The finest unit in which float64 holds the whole range, and queries well outside it.
+            origin, unit = low, next((u for u in (1, 10**3, 10**6) if (high - low) // u < 2**50), 10**9)
+        elif isinstance(low, int) and max(-low, high) > LARGEST_EXACT_INTEGER:
+            origin = low
+        elif high - low and not 2.0**-900 <= high - low <= 2.0**900:
+            unit = 2.0**200 if high - low > 1 else 2.0**-200
+        low, high = ends
+        span = high / unit - low / unit if isinstance(low, float) else (high - low) / unit
+        if span == math.inf:
+            raise Fault(f"the range {given} is too wide")
+        return replace(cls.as_they_are(column), origin=origin, unit=unit, span=span).with_moderate_span()
+
+    def with_moderate_span(self) -> Self:
+        """In a unit that keeps a weight over the span from overflowing. A power of two changes no bit."""
+        if not self.span or 1e-100 < self.span < 1e100:
+            return self
+        factor = min(max(float(power_of_two_below(self.span)), 2.0**-800), 2.0**800)
+        return replace(self, unit=self.unit * factor, span=self.span / factor)
+
+    def encode(self, column: Column) -> Floats:
+        if column.values.dtype.kind != "f":
+            return self._from_integers(column) if len(column) else np.empty(0)
+        values = column.values.astype(np.float64, copy=False)
+        if self.origin:
+            values = values - float(self.origin) - (self.origin - int(float(self.origin)))
+        return values if self.unit == 1 else values / self.unit
+
+    def _from_integers(self, column: Column) -> Floats:
+        values, tick, out = column.values, column.tick, np.empty(len(column))
+        if column.gaps is not None:
+            values = np.where(column.gaps, values[column.gaps.argmin()], values)
+        if self.origin == 0 and tick == 1 and self.unit == 1:
+            out[:] = values
+            is_large = values.dtype.itemsize == 8 and np.abs(out).max() >= LARGEST_EXACT_INTEGER
+        else:
+            # Whole ticks are subtracted as integers, each the way round that cannot wrap.
+            limits = np.iinfo(values.dtype)
+            start = min(max(self.origin // tick, limits.min), limits.max)
+            steps = values.astype(np.uint64) - np.uint64(start % 2**64)
+            is_before = values < start
+            np.negative(steps, out=steps, where=is_before)
+            if tick < self.unit and self.content != "numbers":
+                whole, part = np.divmod(steps, int(self.unit) // tick)
+                out[:] = whole + part * (tick / self.unit)
+            else:
+                np.multiply(steps, tick / self.unit, out=out)
+            np.negative(out, out=out, where=is_before)
+            out -= (self.origin - start * tick) / self.unit
+            is_large = self.content == "numbers" and np.abs(out).max() >= LARGEST_EXACT_INTEGER
+        if column.gaps is not None:
+            out[column.gaps] = np.nan
+        if is_large and self.is_exact and self.unit == 1:
+            for row in np.flatnonzero(np.abs(out) >= LARGEST_EXACT_INTEGER).tolist():
+                if int(out[row]) + self.origin != int(values[row]):
+                    problem = f"{values[row]} is too large to be subtracted exactly"
+                    raise Fault(problem, remedy=correct_or("nominal"), row=row)
+        return out
+
+    def decode(self, *slots: float) -> Any:
+        if self.content != "numbers":
+            return readable(round(slots[0]) * int(self.unit) + self.origin, self.content)
+        value = slots[0] * self.unit
+        is_integer = self.is_whole and value.is_integer() and abs(value) < 2**64
+        return self.origin + (int(value) if is_integer else value)

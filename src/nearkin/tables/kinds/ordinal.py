@@ -1,0 +1,162 @@
+"""Categories in an order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
+from nearkin.base.wording import Declaration, correct_or, listing, quote
+from nearkin.formula.trace import Value, larger
+from nearkin.tables.column import Column
+from nearkin.tables.fitted_column import FittedColumn, Term
+from nearkin.tables.kind import Kind, Remark
+from nearkin.tables.labels import LEVELS_SHOWN, Labels, commonest_in_words, remarks_on_case
+from nearkin.tables.levels import LevelIndex, as_number, tidy
+from nearkin.tables.profile import ColumnProfile
+from nearkin.tables.scales import known_scale
+
+SCORINGS = ("levels", "ranks", "podani")
+
+
+@dataclass(frozen=True, repr=False)
+class Ordinal(Kind):
+    """Categories in an order.
+
+    Parameters
+    ----------
+    levels : list, optional
+        From lowest to highest. By default the order of the dtype, of the numbers, or of a well-known scale.
+    weight : float
+    scoring : {"levels", "ranks", "podani"}
+        A value's score is its position in `levels`, or its average rank among the rows.
+        "podani" also takes the ties out of each difference of ranks (Podani 1999).
+    range : (level, level), optional
+        The two levels that are at distance 1. By default the lowest and highest observed.
+
+    Examples
+    --------
+    >>> Ordinal(["S", "M", "L"]).levels
+    ('S', 'M', 'L')
+    """
+
+    levels: Sequence[Any] | None = None
+    weight: float = 1
+    scoring: str = "levels"
+    range: tuple[Any, Any] | None = None
+
+    takes, is_ordered = "labels", True
+    text_forms = ("ordinal:A,B,C",)
+    file_settings = (
+        'weight, levels = ["S", "M", "L"], scoring = "levels" | "ranks" | "podani", range = ["S", "L"]'
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scoring not in SCORINGS:
+            raise ValueError(f"scoring must be one of {listing(SCORINGS)}, not {quote(self.scoring)}")
+        if any(isinstance(level, list | dict) for level in self.levels or ()):
+            raise TypeError(f"levels must be single values, not {self.levels}")
+        if self.levels is not None and not 0 < len(self.levels) == len(set(self.levels)):
+            raise ValueError(f"levels must name each level once, not [{listing(self.levels)}]")
+
+    @classmethod
+    def from_details(cls, details: str) -> Self:
+        return cls([level.strip() for level in details.split(",")])
+
+    @property
+    def named_values(self) -> tuple[Any, ...]:
+        return tuple(self.levels or ())
+
+    def completed(self, column: ColumnProfile) -> Self:
+        """Text gets its levels from its dtype or a known scale. Numbers and dates bring their own order."""
+        tally = column.tally or {}
+        has_own_order = None not in map(as_number, tally) or not any(
+            isinstance(level, str) for level in tally
+        )
+        if self.levels is not None or not tally or (column.ordered_levels is None and has_own_order):
+            return self
+        if (levels := column.ordered_levels or known_scale(tally)) is None:
+            example = Declaration(f"ordinal:{','.join(map(str, islice(tally, 5)))}")
+            remedy = (example, " with all the levels from lowest to highest")
+            raise Fault("it cannot be ordinal, because its text has no known order", remedy=remedy)
+        return replace(self, levels=levels)
+
+    def fit(self, column: ColumnProfile) -> FittedColumn:
+        tally = column.tally or {}
+        levels = tuple(self.levels or _natural_order(list(tally)))
+        index, counts = LevelIndex(levels, fold_case=True), np.zeros(len(levels))
+        for position, count in zip(index.find_all(list(tally)), tally.values(), strict=True):
+            if position is not None:  # encoding reports the others, with their row
+                counts[position] += count
+        steps = Steps(levels=levels, scores=np.arange(len(levels), dtype=float), fold_case=True)
+        ends: list[Any] = index.find_all(self.range) if self.range else np.flatnonzero(counts).tolist()
+        if self.range and (None in ends or ends[0] >= ends[1]):
+            raise Fault(f"range must name a lower and a higher level of {listing(levels)}, not {self.range}")
+        if len(ends) < 2:
+            return steps
+        scores = steps.scores if self.scoring == "levels" else np.cumsum(counts) - (counts - 1) / 2
+        ties = np.maximum(counts - 1, 0) / 2 * (self.scoring == "podani")
+        if (span := float(scores[ends[-1]] - scores[ends[0]] - ties[ends[-1]] - ties[ends[0]])) <= 0:
+            raise Fault(f"no row lies in the range {self.range}, so it has no ranks")
+        return replace(steps, scores=scores, span=span, ties=ties if self.scoring == "podani" else None)
+
+    def observed(self, column: ColumnProfile) -> str:
+        if not self.levels or not column.tally:
+            return commonest_in_words(column, True)
+        positions = set(LevelIndex(self.levels, fold_case=True).find_all(list(column.tally)))
+        levels = [tidy(level) for at, level in enumerate(self.levels) if at in positions]
+        return " < ".join(levels if len(levels) <= 2 * LEVELS_SHOWN else [*levels[:3], "...", *levels[-3:]])
+
+    def remarks(self, column: ColumnProfile, is_inferred: bool) -> Iterator[Remark]:
+        if is_inferred and column.order == "enum":
+            remedy = ("if that order means nothing, ", Declaration("nominal"))
+            yield Remark("order", "its stored order makes it ordinal", remedy)
+        if is_inferred:
+            yield from remarks_on_case(column, True)
+
+
+def _ranks_between(x: Value, y: Value) -> Value:
+    return larger(larger(x[0] - y[1], y[0] - x[1]), 0)
+
+
+# A cell is its level's first and last rank, so the ranks between two cells leave their ties out.
+_PODANI = Term(_ranks_between, lambda x, low, high: _ranks_between(x, (low[0], high[1])), slots=2)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Steps(Labels):
+    """Positions among the levels, or average ranks among the rows."""
+
+    ties: Floats | None = None  # for Podani's scoring, half the number of other rows at each level
+
+    @property
+    def term(self) -> Term:
+        return super().term if self.ties is None else _PODANI
+
+    def encode(self, column: Column) -> Floats:
+        scores = super().encode(column)
+        if self.ties is None:
+            return scores
+        ties = self.ties[self._position(scores)]
+        return np.array([scores - ties, scores + ties])
+
+    def score_unseen(self, level: Any) -> float:
+        problem = f"{quote(level)} is not one of the levels {listing(self.levels)}"
+        raise Fault(problem, remedy=correct_or("ordinal:LOWEST,...,HIGHEST"))
+
+    def decode(self, *slots: float) -> Any:
+        return self.levels[self._position(sum(slots) / len(slots))]
+
+    def _position(self, scores: Any) -> Any:
+        return np.minimum(np.searchsorted(self.scores, scores), len(self.scores) - 1)
+
+
+def _natural_order(levels: list[Any]) -> Sequence[Any]:
+    try:
+        return sorted({as_number(level) if isinstance(level, str) else level for level in levels})
+    except TypeError:
+        raise Fault(f"its values ({listing(levels, 5)}) have no order", remedy="give the levels") from None

@@ -1,0 +1,85 @@
+"""Read the text cells of a `Column` as its spelling says."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nearkin.base.faults import Fault
+from nearkin.base.wording import correct_or, quote
+from nearkin.tables.column import Column, from_array, is_gap
+from nearkin.tables.text.gaps import SPACE, is_gap_word
+from nearkin.tables.text.parser import SINGULAR, parse
+from nearkin.tables.text.spelling import Parsed, Spelling
+
+AMBIGUOUS_DATE = "could have the day or the month first"
+
+
+def content_of(spelling: Spelling) -> Any:
+    return "dates" if spelling.holds == "months" else spelling.holds
+
+
+def as_text(values: Sequence[Any], spelling: Spelling) -> list[str]:
+    """A column may mix text with numbers or dates, which are then read from how they print."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, bool | np.bool_):
+            return str(int(value) if spelling.holds == "numbers" else value)
+        return "" if is_gap(value) else str(value).replace(".", spelling.decimal or ".")
+
+    return [value if isinstance(value, str) else text(value) for value in values]
+
+
+def quantities_of(values: Sequence[Any], spelling: Spelling) -> tuple[Column, Parsed]:
+    """The quantities that distinct values spell. A misfit is a gap in the column."""
+    holds = "dates" if spelling.holds == "zoned dates" else spelling.holds
+    # What is left open has one meaning here, so that a cell is read alike whatever is beside it.
+    known = replace(spelling, holds=holds, decimal=spelling.decimal or ".", unit=spelling.unit or "")
+    parsed = parse(as_text(values, spelling), known)
+    is_misfit = parsed.is_read & (parsed.values.dtype == object)
+    if parsed.has_zone is not None:
+        is_misfit = parsed.is_read & (parsed.has_zone != (spelling.holds == "zoned dates"))
+    parsed = replace(parsed, misfits=[*parsed.misfits, *np.flatnonzero(is_misfit).tolist()])
+    if not (is_read := parsed.is_read & ~is_misfit).any():
+        return Column(content_of(spelling), np.full(len(values), np.nan)), parsed
+    return from_array(parsed.values, ~is_read, content_of(spelling)), parsed
+
+
+def as_quantities(column: Column, spelling: Spelling) -> Column:
+    """The column as the quantities that `spelling` holds. A cell that is not one raises a `Fault`."""
+    if column.content == content_of(spelling):
+        return column
+    if spelling.holds not in SINGULAR:  # the reference had no values, so nothing is compared with these
+        return (
+            column
+            if column.content == "numbers"
+            else Column("numbers", np.where(column.missing(), np.nan, 0))
+        )
+    levels, codes = column.factorized
+    quantities, parsed = quantities_of(levels, spelling)
+    if parsed.misfits and (rows := np.flatnonzero(np.isin(codes, parsed.misfits))).size:
+        problem = f"is not {SINGULAR[spelling.holds]}"
+        if parsed.is_read[codes[rows[0]]] and spelling.holds in ("numbers", "dates"):
+            problem = (
+                "is too large to compare exactly"
+                if spelling.holds == "numbers"
+                else f"{problem} without a time zone"
+            )
+        raise Fault(f"{quote(levels[codes[rows[0]]])} {problem}", remedy=correct_or("nominal"), row=rows[0])
+    if parsed.doubt is not None and (rows := np.flatnonzero(codes == parsed.doubt)).size:
+        remedy = "convert the column to dates, or write them like 2024-12-31"
+        raise Fault(f"{quote(levels[parsed.doubt])} {AMBIGUOUS_DATE}", remedy=remedy, row=rows[0])
+    return quantities.take(codes)
+
+
+def gap_words(levels: Iterable[Any], spelling: Spelling) -> list[str]:
+    """The levels that stand for a gap."""
+    short = (level for level in levels if isinstance(level, str) and len(level.strip(SPACE)) < 5)
+    return [level for level in short if is_gap_word(level.strip(SPACE), spelling)]
+
+
+def without_gap_words(column: Column, spelling: Spelling) -> Column:
+    if column.content != "text" or not (words := set(gap_words(column.levels or (), spelling))):
+        return column
+    return replace(column, levels=[None if level in words else level for level in column.levels or ()])
