@@ -35,6 +35,7 @@ from .search.index import within as within
 from .tables.inference import infer_schema as infer_schema
 from .tables.kinds.asymmetric import Asymmetric as Asymmetric
 from .tables.kinds.binary import Binary as Binary
+from .tables.kinds.cyclic import Cyclic as Cyclic
 from .tables.kinds.ignore import Ignore as Ignore
 from .tables.kinds.interval import Interval as Interval
 from .tables.kinds.nominal import Nominal as Nominal

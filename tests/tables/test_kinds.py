@@ -22,6 +22,7 @@ EXAMPLES = {
     "ratio": ([nk.Ratio(), nk.Ratio(log=True)], lambda n: n + 1),
     "binary": ([nk.Binary()], lambda n: ["on", "off"][n % 2]),
     "asymmetric": ([nk.Asymmetric()], lambda n: n < 30),
+    "cyclic": ([nk.Cyclic(24), nk.Cyclic(360)], lambda n: n * 0.24),
 }
 each_example = pytest.mark.parametrize(
     ("kind", "make"), [(kind, make) for kinds, make in EXAMPLES.values() for kind in kinds], ids=repr
