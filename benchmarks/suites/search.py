@@ -1,5 +1,9 @@
 """Nearest rows: mixed tables, embeddings, bits and sparse text."""
 
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
 import faiss
 import numpy as np
 from scipy import sparse
@@ -162,6 +166,7 @@ def cases():
     yield gower_scan(0, 25)
     yield gower_scan(0.1, 15)
     yield real_table()
+    yield from saved_index_cases()
     yield gower_pruned(250_000, 200)
     yield gower_pruned(1_000_000, 500)
     yield against_own_scan(
@@ -175,3 +180,23 @@ def cases():
     for bits in (256, 1024, 2048):
         yield hamming(bits)
     yield from sparse_cases()
+
+
+def saved_index_cases() -> Iterator[Case]:
+    with tempfile.TemporaryDirectory() as folder:
+        table, saved = Path(folder) / "rows.parquet", Path(folder) / "rows.nearkin"
+        mixed_table(1_000_000).to_parquet(table)
+        nk.Index(nk.read_table(table)).save(saved)
+        query = mixed_table(1, seed=1).iloc[0].to_dict()
+
+        def rebuilding() -> nk.Neighbors:
+            with searcher.forcing("tree"):
+                return nk.Index(nk.read_table(table)).nearest(query)
+
+        yield Case(
+            "load a saved index of 1,000,000 x 14, and one query",
+            lambda: nk.Index.load(saved).nearest(query),
+            {"reading Parquet and building the tree": rebuilding},
+            np.testing.assert_array_equal,
+            target=5,
+        )

@@ -9,6 +9,7 @@ from nearkin.cli.classify import classify
 from nearkin.cli.cluster import cluster
 from nearkin.cli.demo import demo
 from nearkin.cli.explain import explain
+from nearkin.cli.index import index
 from nearkin.cli.matrix import matrix
 from nearkin.cli.measures import measures
 from nearkin.cli.nearest import nearest
@@ -36,6 +37,7 @@ def root(
 
 app.command()(command(demo))
 app.command()(command(nearest))
+app.command()(command(index))
 app.command()(command(explain))
 app.command()(command(matrix))
 app.command()(command(schema))

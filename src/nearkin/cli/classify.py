@@ -29,7 +29,7 @@ def classify(
     ] = "uniform",
     folds: Annotated[int, option("--folds", "N", "Folds for cross-validation.", min=2)] = 5,
     seed: Annotated[int, option("--seed", "N", "The seed that deals rows into folds.", min=0)] = 0,
-    min_overlap: MinOverlap = 0.5,
+    min_overlap: MinOverlap = None,
     output: Output = None,
 ) -> None:
     """Predict a column from the nearest rows, or measure how well that works."""
@@ -43,7 +43,7 @@ def classify(
     target = require_column("--target", target, source.frame)
     unknown = None if queries is None else comparing.open(queries, source, as_text=[target]).frame
     check_output(output, comparing.inputs)
-    options = {**comparing.arguments(source.frame), "min_overlap": min_overlap}
+    options = comparing.arguments(source.frame, min_overlap)
     classifier = ColumnClassifier(source.frame, target, k, vote, **options)
     if unknown is not None:
         predictions = classifier.predict(unknown, progress=shows_progress())

@@ -74,7 +74,7 @@ def show_neighbours(
     right = [1, *(2 + at for at, yes in enumerate(is_number) if yes)]
     # Each cell ends in the place for its mark, so each header does too.
     roomy = [text(header, width=WIDEST_CELL) + " " for header in headers]
-    tight = [_stacked(header) for header in ("", "dist.", *fields)]
+    tight = [_stacked(str(header)) for header in ("", "dist.", *fields)]
     if grid_width([roomy, *body]) <= screen.width:
         screen.print(grid(roomy, body, right=right))
     elif grid_width([tight, *body], gutter=1) <= screen.width:

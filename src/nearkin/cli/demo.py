@@ -1,6 +1,7 @@
 """nearkin demo"""
 
 from nearkin.cli.nearest import show_search
+from nearkin.cli.options import Comparing
 from nearkin.cli.terminal import console, grid, text
 
 _NEXT_STEPS = (
@@ -13,12 +14,13 @@ _NEXT_STEPS = (
 
 def demo() -> None:
     """Find and explain the nearest rows of a bundled table of penguins."""
+    from nearkin.cli.searched import SearchedTable
+    from nearkin.files.read import TableFile
     from nearkin.files.samples import load_penguins
-    from nearkin.search.index import Index
 
-    penguins = load_penguins()
-    index, screen = Index(penguins), console()
+    penguins = SearchedTable(TableFile(load_penguins()), Comparing())
+    index, screen = penguins.index, console()
     screen.print(text(f"Which of {len(index)} penguins are most like the first?", "bold"), end="\n\n")
-    show_search(index, penguins, None, [0], list(index.neighbor_tables(rows=[0])))
+    show_search(penguins, None, [0], list(index.neighbor_tables(rows=[0])))
     screen.print()
     screen.print(grid(["Next", ""], [(text(line, "cyan"), purpose) for line, purpose in _NEXT_STEPS]))

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
+
 from nearkin.base.faults import announce
 from nearkin.base.wording import counted, listing, quote
 from nearkin.cli.comparison import LEGEND, Record, show_neighbours
 from nearkin.cli.options import (
+    DEFAULT_K,
     Comparing,
     MinOverlap,
     Output,
-    Table,
+    default_k,
     option,
     pairs,
     require_column,
@@ -23,17 +26,19 @@ from nearkin.cli.terminal import ROWS_SHOWN, console, shows_progress, text
 if TYPE_CHECKING:
     import polars as pl
 
+    from nearkin.cli.searched import SearchedTable
     from nearkin.files.read import TableFile
     from nearkin.search.index import Index
 
-DEFAULT_K = 5
 # Up to these numbers, a terminal shows each query with its neighbours' cells.
 FEW_QUERIES, FEW_NEIGHBOURS = 5, 20
 _QUERIES = "Queries (default: every row, against the others)"
 
 
 def nearest(
-    table: Table,
+    table: Annotated[
+        str, typer.Argument(metavar="TABLE", help="A table, or a file that nearkin index wrote.")
+    ],
     *,
     k: Annotated[int | None, option("-k", "N", f"Neighbours per query (default {DEFAULT_K}).")] = None,
     radius: Annotated[
@@ -51,11 +56,12 @@ def nearest(
         list[str] | None, option("--like", "COL=VALUE", "One made-up row with these values.", _QUERIES)
     ] = None,
     comparing: Comparing,
-    min_overlap: MinOverlap = 0.5,
+    min_overlap: MinOverlap = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Find the rows that are most like each query."""
-    from nearkin.search.index import Index
+    from nearkin.cli.searched import SearchedTable
+    from nearkin.search.saved.signature import is_saved_index
 
     if k is not None and radius is not None:
         raise ValueError("give -k or --radius, not both")
@@ -64,30 +70,42 @@ def nearest(
     if scheduler is not None:
         refuse_with_scheduler(row=row, where=where, like=like)
         paths = [table, queries] if queries else [table]
-        goal: dict[str, Any] = {"k": k, "default_k": DEFAULT_K, "radius": radius, "min_overlap": min_overlap}
-        _announce_unanswered(nearest_on_cluster(scheduler, paths, output, comparing, **goal))
+        _announce_unanswered(nearest_on_cluster(scheduler, paths, output, comparing, k, radius, min_overlap))
         return
-    reference = comparing.open(table)
-    source = comparing.open(queries, like=reference) if queries else reference
+    if is_saved_index(table):
+        from nearkin.cli.saved import SavedTable
+
+        searched: SearchedTable = SavedTable(table, comparing, min_overlap)
+    else:
+        searched = SearchedTable(comparing.open(table), comparing, min_overlap)
+    other = comparing.open(queries, like=searched.file if searched.has_names else None) if queries else None
     check_output(output, comparing.inputs)
-    positions = _selected_rows(source, row, where)
-    asked = _made_up_row(reference, like) if like else source.frame if queries else None
+    asked = _made_up_row(searched.file, like) if like else other.frame if other else None
     if like:
         comparing.files["queries"] = "--like"
-    index = Index(reference.frame, min_overlap=min_overlap, **comparing.arguments(reference.frame))
-    if k is None:
-        # A default should not be an error on a table of a few rows.
-        k = max(1, min(DEFAULT_K, len(index) - (asked is None)))
-    chosen = range((reference.frame if asked is None else asked).height) if positions is None else positions
+    index, conditions = searched.index, pairs("--where", where, "COL=VALUE")
+    count = len(index) if asked is None else asked.height
+    positions = list(dict.fromkeys(row_positions("--row", row, count))) if row else None
+    if conditions:
+        positions = _rows_where(other or searched.with_columns(conditions), conditions, positions)
+    k = default_k(len(index) - (asked is None)) if k is None else k
+    chosen = range(count) if positions is None else positions
     pairs_expected, is_shown = len(chosen) * k if radius is None else None, is_for_screen(output)
     if is_shown and radius is None:
         chosen = positions = list(chosen[:ROWS_SHOWN])  # the screen has no room for the others
-    blocks = _search(index, asked, positions, k=k, radius=radius, progress=shows_progress())
+    blocks = _search(
+        index,
+        None if asked is None else searched.as_queries(asked),
+        positions,
+        k=k,
+        radius=radius,
+        progress=shows_progress(),
+    )
     if is_shown and 0 < len(chosen) <= FEW_QUERIES:
-        show_search(index, reference.frame, asked, chosen, list(blocks), is_made_up=bool(like))
+        show_search(searched, asked, chosen, list(blocks), is_made_up=bool(like))
         return
     if is_shown:
-        console().print(text(_summary(index, reference.frame) + " Add --row N to see why.", "dim"))
+        console().print(text(_summary(index) + " Add --row N to see why.", "dim"))
     emit(
         _noting_unanswered(blocks, chosen) if radius is None else blocks,
         output,
@@ -117,16 +135,15 @@ def _announce_unanswered(unanswered: Sequence[int]) -> None:
         )
 
 
-def _selected_rows(
-    source: "TableFile", rows: Sequence[int] | None, where: Sequence[str] | None
+def _rows_where(
+    source: "TableFile", conditions: dict[str, str], positions: list[int] | None
 ) -> list[int] | None:
-    """The positions that --row and --where leave, or None for all."""
+    """Those of these rows, or of all, that have these values."""
     import numpy as np
 
     from nearkin.tables.levels import spellings_of
 
-    positions = list(dict.fromkeys(row_positions("--row", rows, source.frame.height))) if rows else None
-    for name, spelled in pairs("--where", where, "COL=VALUE").items():
+    for name, spelled in conditions.items():
         name = require_column("--where", name, source.frame)
         value = source.parse_value(name, spelled)
         column = source.frame[name]
@@ -156,7 +173,7 @@ def _made_up_row(reference: "TableFile", values: Sequence[str]) -> "pl.DataFrame
 
 
 def _search(
-    index: "Index", asked: "pl.DataFrame | None", positions: list[int] | None, **options: Any
+    index: "Index", asked: Any, positions: list[int] | None, **options: Any
 ) -> Iterator["pl.DataFrame"]:
     """The neighbour table in blocks, with each query numbered as in its file."""
     import polars as pl
@@ -170,34 +187,36 @@ def _search(
         yield block.with_columns(numbers.gather(block["query_row"] - 1))
 
 
-def compared_columns(index: "Index") -> list[str]:
-    return [name for name, kind in (index.schema or {}).items() if kind.weight]
+def compared_columns(index: "Index") -> list[Any]:
+    return list(index.rows(slice(0)).names)
 
 
-def _summary(index: "Index", frame: "pl.DataFrame") -> str:
+def _summary(index: "Index") -> str:
     columns = counted(len(compared_columns(index)), "column")
-    return f"{counted(frame.height, 'row')} compared on {columns} by {index.metric} distance."
+    return f"{counted(len(index), 'row')} compared on {columns} by {index.metric} distance."
 
 
 def show_search(
-    index: "Index",
-    frame: "pl.DataFrame",
+    searched: "SearchedTable",
     asked: "pl.DataFrame | None",
     positions: Sequence[int],
     blocks: Sequence["pl.DataFrame"],
     *,
     is_made_up: bool = False,
 ) -> None:
-    """Print each query with its neighbours. The queries are rows of `asked`, or else of `frame`."""
-    screen, names = console(), compared_columns(index)
+    """Print each query with its neighbours. The queries are rows of `asked`, or else of the index."""
+    screen, index = console(), searched.index
+    names = compared_columns(index)
     id_column: Any = index.schema.id_column if index.schema else None
     for position in positions:
-        cells = (frame if asked is None else asked).row(position, named=True)
+        cells = searched.cells(position) if asked is None else asked.row(position, named=True)
+        if asked is not None and not searched.has_names:
+            cells = dict(enumerate(cells.values()))
         title = "yours" if is_made_up else f"{'row' if asked is None else 'query'} {position + 1}"
-        query = position if asked is None else asked.slice(position, 1)
+        query = position if asked is None else searched.as_queries(asked.slice(position, 1))
         rows = [row for block in blocks for row in block.filter(query_row=position + 1)["neighbor_row"]]
         neighbours = [
-            Record(f"row {row}", frame.row(row - 1, named=True), index.explain(query, row - 1))
+            Record(f"row {row}", searched.cells(row - 1), index.explain(query, row - 1))
             for row in rows[:FEW_NEIGHBOURS]
         ]
         if neighbours:
@@ -211,4 +230,4 @@ def show_search(
             screen.print(text(f"… {more}. For everything, add -o FILE or use a pipe.", "dim"))
         screen.print()
     screen.print(text(LEGEND, "dim"))
-    screen.print(text(_summary(index, frame), "dim"))
+    screen.print(text(_summary(index), "dim"))

@@ -26,6 +26,14 @@ if TYPE_CHECKING:
 _FILES, _COLUMNS, _COMPARISON = "Reading files", "Columns", "Comparison"
 
 
+DEFAULT_K = 5
+
+
+def default_k(candidates: int) -> int:
+    """A default should not be an error on a table of a few rows."""
+    return max(1, min(DEFAULT_K, candidates))
+
+
 def option(flag: str, metavar: str, text: str, panel: str | None = None, **settings: Any) -> Any:
     """A Typer option that takes a value."""
     return typer.Option(*flag.split(), metavar=metavar, help=text, rich_help_panel=panel, **settings)
@@ -42,11 +50,11 @@ Output = Annotated[
 ]
 Plot = Annotated[Path | None, option("--plot", "FILE", "Also draw it, in a .png, .svg or .pdf file.")]
 MinOverlap = Annotated[
-    float,
+    float | None,
     option(
         "--min-overlap",
         "SHARE",
-        "A neighbour must have values for this share of the query's columns, by weight.",
+        "A neighbour must have values for this share of the query's columns, by weight (default 0.5).",
         _COMPARISON,
     ),
 ]
@@ -138,6 +146,12 @@ class Reading:
                 raise ValueError(f"--kind {name}: {error}") from None
         return kinds
 
+    def note_input(self, path: str | Path, label: str) -> None:
+        from nearkin.files.sources import source_name
+
+        self._paths.append(str(path))
+        self.files[label] = source_name(path)
+
     def open(
         self, path: str | Path, like: "TableFile | None" = None, *, as_text: Iterable[str] = ()
     ) -> "TableFile":
@@ -146,12 +160,13 @@ class Reading:
         The columns in `as_text`, like those declared categorical, may mix words and numbers.
         """
         from nearkin.files.read import open_table
-        from nearkin.files.sources import source_name
+        from nearkin.search.saved.signature import is_saved_index
 
         if str(path) == "-" and "-" in self._paths:
             raise ValueError("only one table can come from standard input")
-        self._paths.append(str(path))
-        self.files["reference" if like is None else "queries"] = source_name(path)
+        if is_saved_index(path):
+            raise ValueError(f"{path} is a saved index, which only nearkin nearest searches; give its table")
+        self.note_input(path, "queries" if self._paths or like else "reference")
         kinds = {**self._saved, **self._given_kinds}
         declared = [name for name, kind in kinds.items() if kind.is_declared and kind.takes != "quantities"]
         options = self._file_options(Path(path), is_second=like is not None)
@@ -235,14 +250,14 @@ class Comparing(Reading):
         shared = {"missing": self.missing} if self.missing else {}
         return {name: _literal(text) for name, text in given.items()} | shared
 
-    def arguments(self, frame: "pl.DataFrame") -> dict[str, Any]:
+    def arguments(self, frame: "pl.DataFrame", min_overlap: float | None = None) -> dict[str, Any]:
         """The keywords `metric`, `schema` and `n_jobs`, and the measure's own, for a call on this table."""
         shared = {"metric": self.metric or "gower", "schema": self.kinds(frame), "n_jobs": self.jobs}
         if taken := [name for name in self.params if name in shared]:
             raise ValueError(
                 f"--param: {quote(taken[0])} is not a parameter of a measure; it has its own option"
             )
-        return shared | self.params
+        return shared | self.params | ({} if min_overlap is None else {"min_overlap": min_overlap})
 
 
 def _literal(text: str) -> Any:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from nearkin.base.faults import announce
-from nearkin.cli.options import Comparing, option
+from nearkin.cli.options import Comparing, default_k, option
 from nearkin.cli.output import check_output, emit, report_written
 
 if TYPE_CHECKING:
     from nearkin.distributed.graph import Graph
-    from nearkin.distributed.tables import Table
+    from nearkin.distributed.tables import PartitionedTable
     from nearkin.fitted.fit import Request
 
 SECONDS_TO_CONNECT = 10
@@ -32,11 +32,9 @@ def nearest_on_cluster(
     paths: list[str],
     output: Path | None,
     comparing: Comparing,
-    *,
     k: int | None,
-    default_k: int,
     radius: float | None,
-    min_overlap: float,
+    min_overlap: float | None,
 ) -> list[int]:
     """`paths` are the reference and any queries. Returns the query rows that have no neighbour."""
     from nearkin.distributed import folders, listing
@@ -51,8 +49,15 @@ def nearest_on_cluster(
     graph, tables, request = _opened(paths, comparing)
     with _connected(address) as client:
         reference = tables[0] if len(tables) > 1 else None
-        search = DistributedSearch(graph, tables[-1], reference, request, min_overlap, is_listing=True)
-        k = max(1, min(default_k, search.reference.size - (reference is None))) if k is None else k
+        search = DistributedSearch(
+            graph,
+            tables[-1],
+            reference,
+            request,
+            0.5 if min_overlap is None else min_overlap,
+            is_listing=True,
+        )
+        k = default_k(search.reference.size - (reference is None)) if k is None else k
         bands = search.nearest(k) if radius is None else search.within(radius)
         pairs = search.queries.size * k if radius is None else None
         parts = listing.listings(search, bands, tables[-1], tables[0])
@@ -98,10 +103,10 @@ def _folder(output: Path | None) -> Path | None:
     return output if is_folder else None
 
 
-def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Table"], "Request"]:
+def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["PartitionedTable"], "Request"]:
     from nearkin.distributed.graph import Graph
     from nearkin.distributed.parquet import is_parquet, parquet_table
-    from nearkin.distributed.tables import Table
+    from nearkin.distributed.tables import PartitionedTable
     from nearkin.files.read import TableFile
     from nearkin.files.reference import find_column
     from nearkin.fitted.fit import Request
@@ -117,7 +122,7 @@ def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Tabl
             extra = [name for name in ignored if not find_column(name, names)]
             tables.append(parquet_table(graph, path, without=extra))
         else:  # a few queries, in any format
-            tables.append(Table.of(comparing.open(path, like=TableFile(first.head)).frame, path, graph))
+            tables.append(PartitionedTable.of(comparing.open(path, like=TableFile(first.head)).frame, path, graph))
         comparing = replace(comparing, ignore=[name for name in ignored if find_column(name, names)])
     params = comparing.arguments(first.head)
     del params["n_jobs"]

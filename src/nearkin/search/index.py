@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.atomic import PathLike
 from nearkin.base.faults import Fault
 from nearkin.base.memory import require_memory
 from nearkin.base.progress import working
@@ -26,7 +27,7 @@ from nearkin.pairwise.calls import as_one_row
 from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, natural_dtype, result_dtype, result_space
 from nearkin.search.explanation import Explanation
 from nearkin.search.listing import listings
-from nearkin.search.reference import Queries, Reference
+from nearkin.search.reference import Queries, Reference, Saved
 from nearkin.tables.frames import column_values, frame_like, is_table, library_of, read_columns
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Index:
     """A reference table that can be searched, exactly.
 
     Neighbours come in the order of (distance, row number). Scales are learned from the reference alone,
-    so an answer never depends on the other queries. An index pickles, and threads may share it.
+    so an answer never depends on the other queries. Threads may share an index, and `save` keeps it.
 
     Parameters
     ----------
@@ -91,6 +92,58 @@ class Index:
         self._reference = Reference(fitted, rows, checked_overlap(min_overlap))
         self._reference.searcher(fitted.plan(rows, rows), work, announcing=True)
         self._library, self.ids = library_of(reference), self._ids_of(reference)
+
+    def save(self, path: PathLike) -> None:
+        """Write the index to one file, whole or not at all. The file holds no code, and `load` opens it.
+
+        Examples
+        --------
+        >>> Index({"mass": [2.0, 4.0, 6.0]}).save(path := getfixture("tmp_path") / "masses.nearkin")
+        >>> Index.load(path).nearest({"mass": 5.0}, k=1)
+        Neighbors(distances=array([[0.25]]), indices=array([[1]]))
+        """
+        from nearkin.search.saved.archive import write_index
+
+        write_index(path, self._as_saved(), Work(self.n_jobs))
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        metric: Metric | None = None,
+        allow_pickle: bool = False,
+        n_jobs: int | None = None,
+    ) -> Index:
+        """Open a saved index. It gives the answers that it gave when it was saved, and learns nothing again.
+
+        Parameters
+        ----------
+        path : str or path
+        metric : Measure or callable, optional
+            Your own measure, if the index has one.
+        allow_pickle : bool
+            Also open an index that nearkin 0.1.0 pickled. A pickle can run any code, so it must be trusted.
+        n_jobs : int, optional
+        """
+        from nearkin.search.saved import archive, old_pickle
+
+        if not old_pickle.is_pickle(path):
+            return cls._from_saved(archive.read_index(path, metric), n_jobs)
+        if not allow_pickle:
+            remedy = "if you trust it, open it with Index.load(path, allow_pickle=True), and save that"
+            raise Fault(f"{path} is a pickle, which can run any code when it is opened", remedy=remedy)
+        return cls._from_saved(old_pickle.read_old_pickle(path), n_jobs)
+
+    def _as_saved(self) -> Saved:
+        return Saved(self._reference, self.ids, self._library)
+
+    @classmethod
+    def _from_saved(cls, saved: Saved, n_jobs: int | None) -> Index:
+        thread_count(n_jobs)
+        index = cls.__new__(cls)
+        index._reference, index.ids, index._library, index.n_jobs = *saved[:3], n_jobs
+        return index
 
     @property
     def fitted(self) -> Fitted:
@@ -305,7 +358,9 @@ class Index:
         overlap = self.min_overlap if min_overlap is None else checked_overlap(min_overlap)
         part = copy.copy(self)
         rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
-        part._reference = Reference(self.fitted, rows, overlap)
+        part._reference = Reference(
+            self.fitted, rows, overlap, self._reference.saved if selection is None else None
+        )
         if selection is not None and self.ids is not None:
             part.ids = self.ids[self._positions(selection)]
         return part
@@ -343,53 +398,7 @@ class Index:
         return column_values(table, name)
 
 
-class _PassingIndex(Index):
-    """Lives for one call, so it needs no copy of its rows."""
-
-    _keeps_a_copy = False
-
-
 def checked_overlap(min_overlap: float) -> float:
     if not (isinstance(min_overlap, Real) and 0 <= min_overlap <= 1):
         raise Fault(Argument("min_overlap", min_overlap), ", but it must be a share from 0 to 1")
     return float(min_overlap)
-
-
-def nearest(
-    X: Any, Y: Any = None, k: int = 5, metric: Metric | None = None, *, progress: bool = False, **options: Any
-) -> Neighbors:
-    """For each row of X, the k nearest rows of Y, or without Y, of the other rows of X.
-
-    The options are those of `Index`.
-
-    Examples
-    --------
-    >>> nearest([[0], [1], [5]], k=1).indices.ravel()
-    array([1, 0, 1])
-    """
-    index = _PassingIndex(X if Y is None else Y, metric, **options)
-    return index.nearest(None if Y is None else X, k, progress=progress)
-
-
-def within(
-    X: Any,
-    Y: Any = None,
-    *,
-    radius: float,
-    metric: Metric | None = None,
-    progress: bool = False,
-    **options: Any,
-) -> Any:
-    """For each row of X, its distances of at most `radius` to the rows of Y, or to the other rows of X.
-
-    The result is a `scipy.sparse.csr_array`. The options are those of `Index`.
-
-    Examples
-    --------
-    >>> within([[0], [1], [5]], radius=2).toarray()
-    array([[0., 1., 0.],
-           [1., 0., 0.],
-           [0., 0., 0.]])
-    """
-    index = _PassingIndex(X if Y is None else Y, metric, **options)
-    return index.within(None if Y is None else X, radius=radius, progress=progress)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.base.faults import Fault
@@ -26,7 +27,8 @@ from nearkin.fitted.plan import Plan, RecordMaker, announce_constant_rows
 from nearkin.formula.trace import to_single
 from nearkin.inputs.rows import Rows
 
-ENTRIES_PER_BLOCK = 2**21
+ENTRIES_PER_BLOCK = 2**21  # neighbours found at a time: more take more memory, and fewer more passes
+SavedStrategies = Mapping[str, Sequence[Integers]]
 
 
 class Queries(NamedTuple):
@@ -35,8 +37,12 @@ class Queries(NamedTuple):
 
 
 class Reference:
-    def __init__(self, fitted: Fitted, rows: Rows, min_overlap: float) -> None:
-        self.fitted, self.rows, self.min_overlap = fitted, rows, min_overlap
+    """The rows that are searched, with the measure that was fitted to them."""
+
+    def __init__(
+        self, fitted: Fitted, rows: Rows, min_overlap: float, saved: SavedStrategies | None = None
+    ) -> None:
+        self.fitted, self.rows, self.min_overlap, self.saved = fitted, rows, min_overlap, saved
         self._searchers: dict[Hashable, Searcher] = {}  # by the form of their records
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,7 +56,7 @@ class Reference:
                 if isinstance(records, LazyRecords) and plan.make_records:
                     maker.check_all(work)
                 announce_constant_rows(self.fitted.name, maker)
-            self._searchers.setdefault(plan.record_form, Searcher(records))
+            self._searchers.setdefault(plan.record_form, Searcher(records, self.saved))
         return self._searchers[plan.record_form]
 
     def records(self, queries: Rows, work: Work, min_overlap: float) -> tuple[Plan, Records, Searcher]:
@@ -62,6 +68,14 @@ class Reference:
         records = maker.records(work)
         announce_constant_rows(self.fitted.name, maker)
         return plan, records, searcher
+
+    def strategies_to_save(self, work: Work) -> SavedStrategies:
+        """Build what a search for a few neighbours of rows like these would use, if that can be saved."""
+        plan, records, searcher = self.records(self.rows, work, self.min_overlap)
+        goal = Best(5, np.arange(self.rows.size))
+        return searcher.saved(
+            Search(plan.ranking or plan.rule, records, goal, work, plan.boxes, plan.squares)
+        )
 
     def columns_compared(self, queries: Rows, query_rows: Integers, rows: Integers, work: Work) -> Integers:
         """For pairs in the order of their queries."""
@@ -150,3 +164,12 @@ class Reference:
             held, start = held + block.nnz, span.stop
             expected = (expected + block.nnz / block.shape[0]) / 2
             yield span, block
+
+
+class Saved(NamedTuple):
+    """All that a saved index holds."""
+
+    reference: Reference
+    ids: NDArray[Any] | None
+    library: str | None  # of the table that it was built from
+    reading: dict[str, Any] | None = None  # how the command line read that table's file

@@ -1,0 +1,1 @@
+"""An index in a file. docs/saved-indexes.md describes the format."""
