@@ -1,3 +1,6 @@
+import importlib
+import sys
+
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -72,6 +75,8 @@ def test_save_figure_goes_by_extension_and_spares_inputs(tmp_path):
 
 
 def test_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(figures, "find_spec", lambda module: None)
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    for name in ("nearkin.report", "nearkin.report.plots"):
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(ImportError, match=r"nearkin\[plot\]"):
-        heat_map(np.eye(2))
+        importlib.import_module("nearkin.report.plots")

@@ -8,9 +8,9 @@ from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument
 
 
-def check_count(name: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise Fault(Argument(name), f" must be a whole number of at least 1, not {value!r}")
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise Fault(Argument(name), f" must be a whole number of at least {least}, not {value!r}")
 
 
 def check_distance(name: str, value: Any) -> None:

@@ -1,20 +1,23 @@
-"""Choose the number of clusters by silhouette, beside what shuffled columns alone would score."""
+"""Choose the number of clusters by silhouette, and score shuffled data as a baseline."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.faults import silenced
-from nearkin.learn.distances import draw
+from nearkin.inputs.arrays import as_dense, as_matrix, is_sparse
+from nearkin.learn.distances import random_positions
 from nearkin.learn.grouping import Grouping
 from nearkin.learn.hierarchy import Merges, merge
 from nearkin.learn.medoids import assign, medoids_of_matrix
 from nearkin.learn.silhouette import silhouettes
+from nearkin.search.index import Index
+from nearkin.tables.frames import read_columns
 
-MOST_ROWS = 3000
+MOST_ROWS = 3000  # a larger sample chooses k more surely, at a cost that grows with the square
 
 
 class Choice(NamedTuple):
@@ -39,8 +42,8 @@ def choose_count(
     shuffle: Callable[[Integers], Grouping],
     rng: np.random.Generator,
 ) -> Choice:
-    """`merges` is the hierarchy of all rows, for a linkage. `shuffle` makes the baseline of some rows."""
-    sample = draw(len(grouping.members), MOST_ROWS, rng)
+    """`merges` is the hierarchy of all rows, for a linkage. `shuffle` gives some rows, shuffled."""
+    sample = random_positions(len(grouping.members), MOST_ROWS, rng)
     if len(sample) < 3:
         raise ValueError(f"{len(sample)} rows are too few to choose a number of clusters; give k")
     counts = np.arange(2, min(max_k, len(sample) - 1) + 1)
@@ -64,3 +67,22 @@ def choose_count(
         shuffled = curve(baseline, tree, np.arange(len(baseline.members)))
     best = np.where(np.isnan(scores), -np.inf, scores).argmax()
     return Choice(int(counts[best]), counts, scores, shuffled, len(sample))
+
+
+def shuffle_columns(X: Any, index: Index, rows: Integers, rng: np.random.Generator) -> Any:
+    """These rows of `X`, which `index` was built from, with each column shuffled separately."""
+    if index.schema is not None:
+        columns = read_columns(X)
+        # Unused columns keep their places, since weights may name or count them.
+        return {
+            name: columns[name].take(rng.permutation(rows)).to_numpy() if kind.weight else np.zeros(len(rows))
+            for name, kind in index.schema.items()
+        }
+    sample = as_matrix(X, "X")[rows]
+    if not is_sparse(sample):
+        return rng.permuted(as_dense(sample), axis=0)
+    sample = sample.tocsc()
+    for column in np.flatnonzero(np.diff(sample.indptr)):
+        places = sample.indices[sample.indptr[column] : sample.indptr[column + 1]]
+        places[:] = rng.choice(len(rows), len(places), replace=False)
+    return sample.tocsr()

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.faults import Fault, announce, silenced
 from nearkin.base.wording import Argument, RowNumbers, counted, quote
 from nearkin.learn.checks import check_count
 from nearkin.learn.voting import check_weights, vote_shares, winners
-from nearkin.search.index import Index
+from nearkin.search.index import Index, Neighbors
 from nearkin.tables.frames import read_series
 from nearkin.tables.kinds.ignore import Ignore
 from nearkin.tables.schema import Schema
@@ -49,7 +48,7 @@ class Evaluation:
         """The accuracy of always answering the commonest class."""
         return float(self.sizes.max() / len(self.actual))
 
-    def confusion(self) -> NDArray[np.intp]:
+    def confusion(self) -> Integers:
         """Counts of rows by actual class (down) and predicted class (across)."""
         count, is_predicted = len(self.classes), self.predicted >= 0
         cells = (self.actual * count + self.predicted)[is_predicted]
@@ -57,7 +56,7 @@ class Evaluation:
 
 
 class ColumnClassifier:
-    """The labelled rows of a table, ready to vote. The target column is never compared."""
+    """Predicts a target column by a vote of the nearest labelled rows. The target is never compared."""
 
     def __init__(
         self, table: pl.DataFrame, target: str, k: int, weights: str, *, schema: Schema, **options: Any
@@ -76,7 +75,7 @@ class ColumnClassifier:
         id_column = None if schema.id_column == target else schema.id_column
         schema = Schema({**schema, target: Ignore()}, id_column=id_column)
         self.table, self.codes = table[self.rows], codes[self.rows]
-        # Read whole, so that a message about a cell gives its row in the file.
+        # Index the whole table first, so that a message about a cell gives its row in the file.
         self.index = Index(table, schema=schema, **options).subset(self.rows)
 
     def predict(self, queries: pl.DataFrame, *, progress: bool = False) -> pl.DataFrame:
@@ -86,32 +85,25 @@ class ColumnClassifier:
         neighbors = self.index.nearest(queries, k=self.k, progress=progress)
         best, shares = self._vote(neighbors, self.codes)
         _announce_unanswered(np.flatnonzero(best < 0), "query")
-
-        def pick(values: Any, positions: Integers) -> pl.Series:
-            return pl.Series(values, strict=False).gather(pl.Series(positions).replace(-1, None))
-
-        id_column, ids = self.index.schema and self.index.schema.id_column, None
         columns = {"query_row": pl.Series(np.arange(1, len(queries) + 1))}
-        if id_column:
-            ids = self.table[str(id_column)]
-            columns |= {"query_id": queries[ids.name]} if ids.name in queries.columns else {}
-        columns["prediction"] = pick(self.classes, best)
+        id_column = self.index.schema and self.index.schema.id_column
+        ids = self.table[str(id_column)] if id_column else None
+        if ids is not None and ids.name in queries.columns:
+            columns["query_id"] = queries[ids.name]
+        columns["prediction"] = _pick(self.classes, best)
         columns["probability"] = pl.Series(np.where(best < 0, np.nan, shares), nan_to_null=True)
-        for rank, (distances, found) in enumerate(
-            zip(neighbors.distances.T, neighbors.indices.T, strict=True), 1
-        ):
-            columns[f"neighbor{rank}_row"] = pick(self.rows + 1, found)
-            columns |= {} if ids is None else {f"neighbor{rank}_id": pick(ids, found)}
-            columns[f"neighbor{rank}_class"] = pick(self.classes, np.where(found < 0, -1, self.codes[found]))
-            columns[f"neighbor{rank}_distance"] = pl.Series(
-                np.where(found < 0, np.nan, distances), nan_to_null=True
-            )
+        for rank, found in enumerate(neighbors.indices.T, 1):
+            distances = np.where(found < 0, np.nan, neighbors.distances[:, rank - 1])
+            columns[f"neighbor{rank}_row"] = _pick(self.rows + 1, found)
+            if ids is not None:
+                columns[f"neighbor{rank}_id"] = _pick(ids, found)
+            columns[f"neighbor{rank}_class"] = _pick(self.classes, np.where(found < 0, -1, self.codes[found]))
+            columns[f"neighbor{rank}_distance"] = pl.Series(distances, nan_to_null=True)
         return pl.DataFrame(columns)
 
     def cross_validate(self, folds: int, rng: np.random.Generator) -> Evaluation:
-        """Each class is dealt evenly over the folds, and scales are learned anew without each fold."""
-        if folds < 2:
-            raise Fault(Argument("folds"), f" must be at least 2, not {folds}")
+        """Predict each fold from the others, on their scales. Each class is spread evenly over the folds."""
+        check_count("folds", folds, least=2)
         if 2 * len(self.classes) > len(self.rows):
             raise ValueError(
                 f"column {quote(self.target)} has {len(self.classes):,} values in {len(self.rows):,} rows, "
@@ -134,7 +126,7 @@ class ColumnClassifier:
         if self.k > voters:
             raise Fault(Argument("k"), f" is {self.k}, but only {counted(voters, 'labelled row')} can vote")
 
-    def _vote(self, neighbors: Any, codes: Integers) -> tuple[Integers, Floats]:
+    def _vote(self, neighbors: Neighbors, codes: Integers) -> tuple[Integers, Floats]:
         shares = vote_shares(neighbors, self.weights)
         best, share = winners(codes[neighbors.indices], shares, len(self.classes))
         return np.where(neighbors.indices[:, 0] < 0, -1, best), share
@@ -149,6 +141,11 @@ def _read_classes(cells: pl.Series) -> tuple[list[Any], Integers]:
     positions = np.full(len(levels) + 1, -1)
     positions[used] = np.arange(len(used))
     return [levels[code] for code in used], positions[codes]
+
+
+def _pick(values: Any, positions: Integers) -> pl.Series:
+    """The values at these positions, with a gap for each -1."""
+    return pl.Series(values, strict=False).gather(pl.Series(positions).replace(-1, None))
 
 
 def _announce_unanswered(rows: Integers, which: str) -> None:

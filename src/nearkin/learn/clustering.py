@@ -1,16 +1,14 @@
 """`cluster`: from a table to groups, by any method and measure."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nearkin.base.arrays import Integers
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, quote, suggestion
 from nearkin.learn.checks import check_count, check_distance
-from nearkin.learn.choice import choose_count
-from nearkin.learn.features import shuffled
+from nearkin.learn.choice import choose_count, shuffle_columns
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
 from nearkin.learn.result import Clustering
@@ -86,8 +84,7 @@ def cluster(
     ([0, 0, 0, 1, 1, 1], [1, 4], 0.85)
     """
     _check_method(method, k=k, eps=eps, min_samples=min_samples, n_init=n_init, sample_size=sample_size)
-    if not isinstance(max_k, Integral) or max_k < 2:
-        raise Fault(Argument("max_k"), f" must be a whole number of at least 2, not {max_k!r}")
+    check_count("max_k", max_k, least=2)
     rng = random_generator(random_state)
     index = Index(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
     if not len(index):
@@ -102,17 +99,16 @@ def cluster(
     if method == "dbscan":
         return Clustering(method, grouping, grouping.by_density(eps, min_samples or 5, rng), None, rng)
 
-    def baseline(rows: NDArray[np.intp]) -> Grouping:
+    def baseline(rows: Integers) -> Grouping:
         kinds = index.schema and dict(index.schema)
         options = {"schema": kinds, "min_overlap": min_overlap, "n_jobs": n_jobs, **params}
-        # Shuffled gaps make a few pairs with no distance, which say nothing either way.
-        middle = np.median(grouping.everyone.subset(rows[:: len(rows) // 100 + 1]).matrix())
-        return Grouping(
-            Index(shuffled(X, index, rows, rng), metric or index.metric, **options), float(middle)
-        )
+        # Shuffling gaps can leave pairs with no distance. They get the median, which favours no grouping.
+        middle = np.median(grouping.all_rows.subset(rows[:: len(rows) // 100 + 1]).matrix())
+        shuffled = Index(shuffle_columns(X, index, rows, rng), metric or index.metric, **options)
+        return Grouping(shuffled, float(middle))
 
     if k is not None:
-        grouping.check_count("k", k)
+        grouping.check_enough_rows("k", k)
     merges, choice = merge(grouping.members, method) if method in LINKAGES else None, None
     if k is None:
         choice = choose_count(grouping, method, merges, max_k, baseline, rng)
@@ -130,10 +126,9 @@ def _check_method(method: str, **options: Any) -> None:
         raise ValueError(f"{quote(method)} is not a clustering method; {suggestion(method, METHODS)}")
     own = {"medoids": ("k", "n_init", "sample_size"), "dbscan": ("eps", "min_samples")}.get(method, ("k",))
     for name, value in options.items():
-        if value is not None:
-            if name not in own:
-                offered = tuple((", " * bool(at), Argument(each)) for at, each in enumerate(own))
-                raise Fault(
-                    Argument(name), f' does not apply to the method "{method}", which takes ', offered
-                )
-            (check_distance if name == "eps" else check_count)(name, value)
+        if value is None:
+            continue
+        if name not in own:
+            offered = tuple((", " * bool(at), Argument(each)) for at, each in enumerate(own))
+            raise Fault(Argument(name), f' does not apply to the method "{method}", which takes ', offered)
+        (check_distance if name == "eps" else check_count)(name, value)

@@ -1,7 +1,7 @@
 """DBSCAN (Ester, Kriegel, Sander and Xu, 1996) in one pass over a radius search, in linear memory."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,44 +10,36 @@ from nearkin.base.arrays import Integers
 from nearkin.base.jit import jit
 from nearkin.learn.distances import matrix_blocks
 from nearkin.learn.forest import Forest, find_root
+from nearkin.search.index import Index
 
-if TYPE_CHECKING:
-    from nearkin.search.index import Index
-
-CORE_SHARE = 0.9
-PROBE_ROWS = 16
-WIDE_SHARE = 0.04
+CORE_SHARE = 0.9  # core rows at the default radius: larger leaves less noise, but merges more clusters
+PROBE_ROWS = 16  # larger estimates the share of near pairs better, but each costs a row of the matrix
+# If this share of the pairs is near, the whole matrix is read, since a search pays for each pair it finds.
+WIDE_SHARE = 0.04  # larger computes fewer distances, but searches radii that match many pairs
 
 
-def dbscan(
-    index: "Index", eps: float, min_samples: int, progress: bool
-) -> tuple[Integers, NDArray[np.bool_]]:
+def dbscan(index: Index, eps: float, min_samples: int, progress: bool) -> tuple[Integers, NDArray[np.bool_]]:
     """Each row's cluster (-1 for noise), numbered as scikit-learn does, and which rows are core rows."""
     count = len(index)
     forest, is_core = Forest(count), np.zeros(count, bool)
-    sparse_rows, their_neighbors = [], []
+    outer_rows, their_neighbors = [], []
     for first, starts, neighbors in _neighborhoods(index, eps, progress):
         counts = np.diff(starts)
         is_dense = is_core[first : first + len(counts)] = counts + 1 >= min_samples
         _join_cores(first, starts, neighbors, is_core, forest.parents)
-        # Only lists shorter than min_samples outlive their block.
+        # Keep only the short lists of the other rows, which later take a core neighbour's label.
         rows = np.repeat(np.flatnonzero(~is_dense), counts[~is_dense])
-        sparse_rows.append(first + rows)
+        outer_rows.append(first + rows)
         their_neighbors.append(neighbors[starts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)])
 
     labels = np.full(count, count)
     labels[is_core] = np.unique(forest.roots()[is_core], return_inverse=True)[1]
-    np.minimum.at(labels, np.concatenate(sparse_rows), labels[np.concatenate(their_neighbors)])
+    np.minimum.at(labels, np.concatenate(outer_rows), labels[np.concatenate(their_neighbors)])
     return np.where(labels < count, labels, -1), is_core
 
 
-def _neighborhoods(
-    index: "Index", eps: float, progress: bool
-) -> Iterator[tuple[int, Integers, NDArray[Any]]]:
-    """For each block of rows: its first row, where each row's list starts, and the lists of neighbours.
-
-    A search pays for each pair that it finds, so with a wide radius it is faster to read the whole matrix.
-    """
+def _neighborhoods(index: Index, eps: float, progress: bool) -> Iterator[tuple[int, Integers, NDArray[Any]]]:
+    """For each block of rows: its first row, where each row's list starts, and the lists of neighbours."""
     count = len(index)
     probe = index.distances(index.rows(slice(0, count, count // PROBE_ROWS + 1)))
     if np.mean(probe <= eps) < WIDE_SHARE:
@@ -57,15 +49,13 @@ def _neighborhoods(
     for rows, block in matrix_blocks(index, np.arange(count), probe.dtype, progress):
         is_near = block <= eps
         is_near[np.arange(len(rows)), rows] = False
-        starts, neighbors = (
-            np.zeros(len(rows) + 1, np.int64),
-            np.empty(np.count_nonzero(is_near) + 1, np.int32),
-        )
+        starts = np.zeros(len(rows) + 1, np.int64)
+        neighbors = np.empty(np.count_nonzero(is_near) + 1, np.int32)
         _list_neighbors(is_near, starts, neighbors)
         yield int(rows[0]), starts, neighbors
 
 
-def typical_eps(index: "Index", min_samples: int, sample: Integers) -> float:
+def typical_eps(index: Index, min_samples: int, sample: Integers) -> float:
     """The radius at which nine in ten of the sampled rows are core rows."""
     reach = index.nearest(index.rows(sample), k=min(max(min_samples, 2), len(index))).distances[:, -1]
     reach = reach[np.isfinite(reach)]
@@ -77,7 +67,7 @@ def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: NDA
     found = np.uintp(0)
     for row in range(len(is_near)):
         for column in range(is_near.shape[1]):
-            neighbors[found] = column
+            neighbors[found] = column  # always written and kept only if near, which avoids a branch
             found += np.uintp(is_near[row, column])
         starts[row + 1] = found
 
@@ -86,7 +76,7 @@ def _list_neighbors(is_near: NDArray[np.bool_], starts: Integers, neighbors: NDA
 def _join_cores(
     first: int, starts: Integers, neighbors: NDArray[Any], is_core: NDArray[np.bool_], parents: Integers
 ) -> None:
-    """Rows of later blocks are not yet marked as core; they find this block's rows when their turn comes."""
+    """Join each core row to its core neighbours. A pair with a later block is joined in that block."""
     for row in range(first, first + len(starts) - 1):
         if is_core[row]:
             root = find_root(parents, row)

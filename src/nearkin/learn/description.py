@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.base.wording import Argument, RowNumbers, Wording, Words, counted, printable, quote
+from nearkin.base.wording import Argument, RowNumbers, Words, counted, printable, quote
 from nearkin.learn.features import features_of
 from nearkin.learn.scores import ScoredClusters
 from nearkin.learn.statements import Statement, find_statements, percent, restated_columns, show
 
-MOST_CLUSTERS_IN_TEXT = 20
-LEAST_LEAD_OVER_SHUFFLED = 0.1
+MOST_CLUSTERS_IN_TEXT = 20  # larger leaves fewer clusters out, but takes longer to read
+LEAST_LEAD_OVER_SHUFFLED = 0.1  # larger warns of more chance clusterings, but of more real ones too
 # Kaufman and Rousseeuw's reading of the mean silhouette.
 VERDICTS = (
     (0.7, "the clusters are well apart"),
@@ -30,7 +30,7 @@ class ClusterSummary(NamedTuple):
     silhouette: float | None
     medoid: int
     medoid_name: str
-    traits: list[Statement]
+    traits: list[Statement]  # what sets the cluster apart
 
     def __str__(self) -> str:
         score = "" if self.silhouette is None else f", silhouette {self.silhouette:z.2f}"
@@ -40,33 +40,29 @@ class ClusterSummary(NamedTuple):
 
 
 class Description(str):
-    """Text that shows as itself, and keeps its parts."""
+    """The text that describes a clustering, with its parts as attributes. Its repr is the text itself."""
 
     summary: list[str]
     clusters: list[ClusterSummary]
     largest: list[ClusterSummary]  # those that the text lists
     notes: list[str]
-    # The categorical columns that the clusters merely restate, if any.
-    restated: tuple[Any, ...]
+    restated: tuple[Any, ...]  # the categorical columns that the clusters merely restate, if any
 
     def __repr__(self) -> str:
         return str(self)
 
 
 def headline(result: ScoredClusters) -> str:
-    names = {
-        "medoids": "k-medoids",
-        "ward": "Ward's method",
-        "dbscan": f"DBSCAN (radius {result.eps or 0:.4g})",
-    }
+    dbscan = f"DBSCAN (radius {result.eps or 0:.4g})"
+    names = {"medoids": "k-medoids", "ward": "Ward's method", "dbscan": dbscan}
     return (
         f"{counted(result.n_clusters, 'cluster')} in {counted(len(result.labels), 'row')}, "
         f"by {names.get(result.method, f'{result.method} linkage')} on {printable(result.metric)} distances"
     )
 
 
-def describe(result: ScoredClusters, wording: Wording) -> Description:
-    features = features_of(result.index, result.labels)
+def describe(result: ScoredClusters) -> Description:
+    features, wording = features_of(result.index, result.labels), result.wording
     restated, accuracy = restated_columns(features, result.labels)
     summary = [f"{headline(result)}.", *_on_silhouette(result), *map(wording.say, _on_choice(result))]
     if restated:
@@ -76,7 +72,7 @@ def describe(result: ScoredClusters, wording: Wording) -> Description:
             f"The clusters merely restate {names}, which {verb} the cluster of "
             f"{percent(accuracy)} of rows. To see what else groups the rows, ignore {pronoun}."
         )
-    clusters = list(_summaries(result, find_statements(features, result.labels, restated), wording))
+    clusters = list(_summaries(result, find_statements(features, result.labels, restated)))
     notes = list(map(wording.say, [*result.groups.notes, *_on_rows(result)]))
 
     shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:MOST_CLUSTERS_IN_TEXT])
@@ -88,20 +84,17 @@ def describe(result: ScoredClusters, wording: Wording) -> Description:
     return text
 
 
-def _summaries(
-    result: ScoredClusters, traits: list[list[Statement]], wording: Wording
-) -> Iterator[ClusterSummary]:
+def _summaries(result: ScoredClusters, statements: list[list[Statement]]) -> Iterator[ClusterSummary]:
     is_scored = ~np.isnan(result.silhouettes)
     labels, scores = result.labels[is_scored], result.silhouettes[is_scored]
     totals, counts = (np.bincount(labels, weights, result.n_clusters) for weights in (scores, None))
     for number, (size, medoid) in enumerate(zip(result.sizes.tolist(), result.medoids.tolist(), strict=True)):
         score = float(totals[number] / counts[number]) if counts[number] else None
-        name = wording.say(RowNumbers([medoid]))
+        name = result.wording.say(RowNumbers([medoid]))
         if (known_as := result.id_of(medoid)) is not None:
             name += f" ({show(str(known_as))})"
-        yield ClusterSummary(
-            number, size, percent(size / len(result.labels)), score, medoid, name, traits[number]
-        )
+        share = percent(size / len(result.labels))
+        yield ClusterSummary(number, size, share, score, medoid, name, statements[number])
 
 
 def _on_silhouette(result: ScoredClusters) -> Iterator[str]:
@@ -137,9 +130,9 @@ def _on_rows(result: ScoredClusters) -> Iterator[Words]:
         yield "The medoids of large clusters come from a sample of their rows."
     if len(result.set_aside):
         yield "Nearly empty, so set aside while the groups formed: ", RowNumbers(result.set_aside), "."
-    loose = np.flatnonzero(result.labels < 0)
-    if len(loose) and result.method == "dbscan":
-        share = percent(len(loose) / len(result.labels))
-        yield f"Noise, with the label -1: {counted(len(loose), 'row')} ({share})."
-    elif len(loose):
-        yield "Comparable with no cluster, and given the label -1: ", RowNumbers(loose), "."
+    unassigned = np.flatnonzero(result.labels < 0)
+    if len(unassigned) and result.method == "dbscan":
+        share = percent(len(unassigned) / len(result.labels))
+        yield f"Noise, with the label -1: {counted(len(unassigned), 'row')} ({share})."
+    elif len(unassigned):
+        yield "Comparable with no cluster, and given the label -1: ", RowNumbers(unassigned), "."

@@ -1,35 +1,32 @@
-"""The distances among the rows that form groups, each one checked before a method sees it."""
+"""The distances among the rows being clustered, checked before any method uses them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nearkin.base.arrays import Floats, Integers
+from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.base.faults import Fault
 from nearkin.base.progress import working
 from nearkin.base.threads import run_tasks
 from nearkin.base.wording import Argument, RowNumbers
+from nearkin.search.index import Index
 
-if TYPE_CHECKING:
-    from nearkin.search.index import Index
-
-CELLS_PER_BLOCK = 2_000_000
-LEAST_BLOCK_ROWS = 24
+CELLS_PER_BLOCK = 2_000_000  # larger blocks need fewer calls, and more memory
+LEAST_BLOCK_ROWS = 24  # larger needs fewer passes over a long table, but more memory
 # Read as integers, NaN, infinity and negative numbers are all at least this, so one pass finds them.
 INFINITY_BITS = np.float64(np.inf).view(np.uint64)
 
 
 @dataclass(frozen=True)
 class Distances:
-    """An index over some rows of the user's table, whose positions there are `rows`.
+    """The distances among some rows of the user's table. `rows` holds their positions in that table.
 
     Distances come out as float64: finite, not negative, and 0 from a row to itself.
     """
 
-    index: "Index"
+    index: Index
     rows: Integers
     fill_distance: float | None = None
     progress: bool = False
@@ -46,7 +43,7 @@ class Distances:
         return self._checked(matrix, self.rows, self.rows)
 
     def condensed(self) -> Floats:
-        condensed = np.asarray(self.index.condensed(progress=self.progress), np.float64)
+        condensed = self.index.condensed(progress=self.progress)
         if not self._are_usable(condensed):
             start = 0
             for position in range(len(self) - 1):
@@ -56,28 +53,29 @@ class Distances:
         return condensed
 
     def blocks(self, positions: Integers | None = None) -> Iterator[tuple[Integers, Floats]]:
-        """Some rows of the matrix, or all, as `matrix_blocks` gives them."""
+        """These rows of the matrix, by default all, a few at a time. Each block overwrites the last."""
         positions = np.arange(len(self)) if positions is None else positions
         for some, block in matrix_blocks(self.index, positions, np.float64, self.progress):
             block[np.arange(len(some)), some] = 0
             yield some, self._checked(block, self.rows[some], self.rows)
 
     def nearest_of(self, targets: Integers) -> tuple[Integers, Floats]:
-        """For every row, which of a few `targets` is nearest, and how far; or -1 and inf."""
+        """For every row, which of `targets` is nearest and how far it is; -1 and inf if there is none."""
         few = self.index.subset(targets, min_overlap=0)
-        distances, choices = few.nearest(self.index.rows(slice(None)), k=1)
-        choices, distances = choices[:, 0].astype(np.intp), distances[:, 0].astype(np.float64)
-        # Under Russell and Rao's measure, for one, a row is not its own nearest.
+        distances, nearest = few.nearest(self.index.rows(slice(None)), k=1)
+        nearest, distances = nearest[:, 0].astype(np.intp), distances[:, 0].astype(np.float64)
+        # Some measures, such as Russell and Rao's, do not put a row at 0 from itself.
         is_misplaced = distances[targets] != 0
-        choices[targets[is_misplaced]], distances[targets] = np.flatnonzero(is_misplaced), 0
-        return choices, distances
+        nearest[targets[is_misplaced]], distances[targets] = np.flatnonzero(is_misplaced), 0
+        return nearest, distances
 
     def _are_usable(self, values: Floats) -> bool:
         bits = values.reshape(-1).view(np.uint64)
-        parts = [bits[i : i + CELLS_PER_BLOCK] for i in range(0, len(bits), CELLS_PER_BLOCK)]
+        parts = [bits[span] for span in spans(len(bits), CELLS_PER_BLOCK)]
         return all(run_tasks(lambda part: part.max() < INFINITY_BITS, parts, self.index.n_jobs))
 
     def _checked(self, block: Floats, rows: Integers, columns: Integers) -> Floats:
+        """Fill in or refuse undefined distances, in place, and refuse negative ones."""
         if self._are_usable(block):
             return block
         for row, values in zip(rows, block, strict=False):
@@ -96,14 +94,14 @@ class Distances:
 
 
 def matrix_blocks(
-    index: "Index", positions: Integers, dtype: DTypeLike, progress: bool
+    index: Index, positions: Integers, dtype: DTypeLike, progress: bool
 ) -> Iterator[tuple[Integers, Floats]]:
     """A few of these rows at a time, and their distances to all rows, in one buffer that is reused."""
     height = min(len(positions), max(LEAST_BLOCK_ROWS, CELLS_PER_BLOCK // len(index)))
     buffer = np.empty((height, len(index)), dtype)
     with working(index.n_jobs, progress) as work:
-        for first in range(0, len(positions), height):
-            some = positions[first : first + height]
+        for span in spans(len(positions), height):
+            some = positions[span]
             yield some, index.distances(index.rows(some), dtype=dtype, out=buffer[: len(some)])
             if work.progress:
                 work.progress(len(some) / len(positions))
@@ -125,6 +123,6 @@ def no_distance_error(metric: str, row: int, others: Integers) -> Fault:
     )
 
 
-def draw(count: int, size: int, rng: np.random.Generator) -> Integers:
+def random_positions(count: int, size: int, rng: np.random.Generator) -> Integers:
     """`size` of `count` positions at random, in order; all of them if there are no more."""
     return np.arange(count) if count <= size else np.sort(rng.choice(count, size, replace=False))

@@ -1,4 +1,4 @@
-"""What the estimators share: scikit-learn's rules for arrays, and tables passed through as they are."""
+"""The estimators' base class. Arrays are validated by scikit-learn; tables go straight to the index."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -36,9 +36,12 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _reads_columns(self) -> bool:
         """Whether even a plain array is read as a table, whose cells may be text or gaps."""
-        return self.schema is not None or _reads_kinds(self.metric)
+        with suppress(ValueError, TypeError):  # tags are read before `fit`, which reports a wrong metric
+            return self.schema is not None or reads_kinds(self.metric)
+        return False
 
     def _checked(self, X: Any, *, reset: bool) -> Any:
+        """`X` as the index should get it. `reset` is true in `fit`, and records the features."""
         if not reset:
             check_is_fitted(self)
         if is_table(X) and (reset or self.schema_ is not None or not library_of(X)):
@@ -58,7 +61,7 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
             reset=reset,
             accept_sparse=False if self._reads_columns() else "csr",
             dtype=None if self._reads_columns() else "numeric",
-            ensure_all_finite=False,  # the index names the cell
+            ensure_all_finite=False,  # the index checks this, and names the cell
         )
 
     def _note_features(self, names: Sequence[Hashable]) -> None:
@@ -78,10 +81,3 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
         )
         self.effective_metric_, self.schema_ = index.metric, index.schema
         return index
-
-
-def _reads_kinds(metric: Any) -> bool:
-    """Tags are asked for before `fit` checks the metric, so a wrong one must not raise here."""
-    with suppress(ValueError, TypeError):
-        return reads_kinds(metric)
-    return False

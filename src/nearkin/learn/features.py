@@ -1,4 +1,4 @@
-"""An index's columns as plain numbers, to describe clusters by, and its rows with each column shuffled."""
+"""An index's columns as plain numbers, by which its clusters are described."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.inputs.arrays import as_dense, as_matrix, blocks, is_sparse
-from nearkin.learn.distances import draw
+from nearkin.inputs.arrays import as_dense, blocks
+from nearkin.learn.distances import random_positions
 from nearkin.learn.statements import MOST_STATEMENTS, Feature
 from nearkin.search.index import Index
 from nearkin.tables.fitted_column import FittedColumn
-from nearkin.tables.frames import read_columns
 
-MOST_ARRAY_COLUMNS = 64
-CELLS_TO_RANK_COLUMNS = 10_000_000
+MOST_ARRAY_COLUMNS = 64  # larger may find better statements about wide arrays, but costs a sort a column
+CELLS_TO_RANK_COLUMNS = 10_000_000  # a larger sample picks those columns more surely, and takes more memory
 
 
 def features_of(index: Index, labels: Integers) -> list[Feature]:
@@ -26,27 +25,26 @@ def features_of(index: Index, labels: Integers) -> list[Feature]:
             for position, name in enumerate(rows.names)
         ]
     kept = _telling_columns(rows.values, labels)
-    values = np.vstack(
-        [as_dense(block)[:, kept] for _, block in blocks(rows.values, to_densify=True)], dtype=float
-    )
+    parts = [as_dense(block)[:, kept] for _, block in blocks(rows.values, to_densify=True)]
+    values = np.vstack(parts, dtype=float)
     return [Feature(f"column {rows.names[at]}", values[:, i], True, float) for i, at in enumerate(kept)]
 
 
 def _feature(name: Hashable, slots: Floats, is_ordered: bool, column: FittedColumn) -> Feature:
-    """A cell of several slots is known by its first."""
-    return Feature(
-        name,
-        slots[0],
-        is_ordered,
-        lambda value: column.decode(*slots[:, (slots[0] == value).argmax()].tolist()),
-    )
+    """A column that is encoded as several numbers is described by the first of them."""
+
+    def decode(value: float) -> Any:
+        return column.decode(*slots[:, (slots[0] == value).argmax()].tolist())
+
+    return Feature(name, slots[0], is_ordered, decode)
 
 
 def _telling_columns(values: Any, labels: Integers) -> Integers:
+    """For each of the largest clusters, the columns in which its mean is furthest from the overall mean."""
     count, width = values.shape
     if width <= MOST_ARRAY_COLUMNS:
         return np.arange(width)
-    rows = draw(count, max(200, CELLS_TO_RANK_COLUMNS // width), np.random.default_rng(0))
+    rows = random_positions(count, max(200, CELLS_TO_RANK_COLUMNS // width), np.random.default_rng(0))
     sample, labels = as_dense(values[rows]).astype(np.float64), labels[rows]
     sample = np.nan_to_num(sample - np.nan_to_num(sample).mean(axis=0))
     sample /= np.maximum(abs(sample).mean(axis=0), np.finfo(float).tiny)
@@ -54,22 +52,3 @@ def _telling_columns(values: Any, labels: Integers) -> Integers:
     largest = clusters[np.argsort(-sizes, kind="stable")[:MOST_ARRAY_COLUMNS]]
     shifts = [abs(sample[labels == cluster].mean(axis=0)) for cluster in largest]
     return np.unique(np.argsort(shifts, axis=1)[:, -MOST_STATEMENTS:])
-
-
-def shuffled(X: Any, index: Index, rows: Integers, rng: np.random.Generator) -> Any:
-    """Some rows of what `index` was built from, with each column in an order of its own."""
-    if index.schema is not None:
-        columns = read_columns(X)
-        # Unused columns keep their places, since weights may name or count them.
-        return {
-            name: columns[name].take(rng.permutation(rows)).to_numpy() if kind.weight else np.zeros(len(rows))
-            for name, kind in index.schema.items()
-        }
-    sample = as_matrix(X, "X")[rows]
-    if not is_sparse(sample):
-        return rng.permuted(as_dense(sample), axis=0)
-    sample = sample.tocsc()
-    for column in np.flatnonzero(np.diff(sample.indptr)):
-        places = sample.indices[sample.indptr[column] : sample.indptr[column + 1]]
-        places[:] = rng.choice(len(rows), len(places), replace=False)
-    return sample.tocsr()

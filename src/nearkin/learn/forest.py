@@ -1,32 +1,26 @@
 """Rows joined into groups, edge by edge (union-find)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearkin.base.arrays import Integers
 from nearkin.base.jit import jit
 
 
 class Forest:
-    """Groups of rows, each named by its first row.
+    """Groups of rows. A group is known by its root, which is its lowest row.
 
     Examples
     --------
     >>> forest = Forest(4)
     >>> forest.join(np.array([3, 1]), np.array([1, 3])).tolist(), forest.roots().tolist()
-    ([True, False], [0, 1, 2, 1])
+    ([[1, 3], [1, 1]], [0, 1, 2, 1])
     """
 
     def __init__(self, count: int) -> None:
         self.parents = np.arange(count)
 
-    def join(self, left: Integers, right: Integers) -> NDArray[np.bool_]:
-        """Join the ends of each edge in turn; tell which edges joined two groups."""
-        ends = self.join_roots(left, right)
-        return np.not_equal(ends[:, 0], ends[:, 1])
-
-    def join_roots(self, left: Integers, right: Integers) -> Integers:
-        """As `join`, but give the names, lower first, of the two groups that each edge met."""
+    def join(self, left: Integers, right: Integers) -> Integers:
+        """Join the ends of each edge in turn. Returns the two roots that each edge found, lower first."""
         ends = np.column_stack([left, right]).astype(np.intp, order="C", copy=False)
         _join(self.parents, ends)
         return ends

@@ -1,7 +1,7 @@
-"""Form groups from the rows that are full enough, by any method, and then place the other rows."""
+"""Cluster the rows that have enough values, by any method, and then assign the nearly empty ones."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +9,14 @@ from nearkin.base.arrays import Floats, Integers
 from nearkin.base.faults import Fault, announce
 from nearkin.base.wording import Argument, RowNumbers, Words, counted
 from nearkin.learn.checks import check_count, check_distance
-from nearkin.learn.distances import Distances, draw
+from nearkin.learn.dbscan import dbscan, typical_eps
+from nearkin.learn.distances import Distances, random_positions
 from nearkin.learn.hierarchy import Merges, graft
 from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
 from nearkin.learn.silhouette import silhouettes
+from nearkin.search.index import Index
 
-if TYPE_CHECKING:
-    from nearkin.search.index import Index
-
-ROWS_FOR_EPS = 2000
+ROWS_FOR_EPS = 2000  # larger gives DBSCAN a steadier default radius, but needs more searches
 
 
 def random_generator(random_state: Any) -> np.random.Generator:
@@ -36,8 +35,7 @@ class Groups:
 
     labels: Integers
     medoids: Integers | None = None
-    # Of the rows that formed the groups, where the matrix was at hand.
-    silhouettes: Floats | None = None
+    silhouettes: Floats | None = None  # of the members, if the method had their matrix anyway
     merges: Merges | None = None
     sample_size: int | None = None
     eps: float | None = None
@@ -45,12 +43,12 @@ class Groups:
 
 
 class Grouping:
-    """An index's rows, split into those that form groups and those that are set aside as nearly empty.
+    """An index's rows, split into the `members`, which form the groups, and those that are `set_aside`.
 
-    Those look close to everything, so they would become medoids and bridge groups.
+    Nearly empty rows are set aside: they look close to everything, so would become medoids and bridge groups.
     """
 
-    def __init__(self, index: "Index", fill_distance: float | None, progress: bool = False) -> None:
+    def __init__(self, index: Index, fill_distance: float | None, progress: bool = False) -> None:
         if index.measure and not index.measure.is_symmetric:
             raise ValueError(
                 f'metric "{index.metric}" is not symmetric, so it cannot form groups; '
@@ -63,13 +61,12 @@ class Grouping:
         typical = np.median(weights[weights > 0]) if weights.any() else 0
         is_aside = weights < index.min_overlap * typical * (1 - 1e-12)
         self.set_aside = np.flatnonzero(is_aside)
-        # Any overlap will do between rows that are full enough, and so their distances are symmetric.
-        self.everyone = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance, progress)
-        self.members = self.everyone.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.everyone
+        # Members need no minimum overlap, which would make their distances asymmetric.
+        self.all_rows = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance, progress)
+        self.members = self.all_rows.subset(np.flatnonzero(~is_aside)) if is_aside.any() else self.all_rows
 
-    def check_count(self, name: str, k: int) -> None:
+    def check_enough_rows(self, name: str, k: int) -> None:
         """Refuse more clusters than there are rows to form them."""
-        check_count(name, k)
         if k > len(self.members):
             aside = " that are not nearly empty" if len(self.set_aside) else ""
             raise Fault(
@@ -86,12 +83,12 @@ class Grouping:
             return 0.0
         queries = self.index.rows(rows)
         distances = np.asarray(self.index.paired(queries, medoids[labels[rows]]), np.float64)
-        return float(np.where(np.isfinite(distances), distances, self.everyone.fill_distance or 0).sum())
+        return float(np.where(np.isfinite(distances), distances, self.all_rows.fill_distance or 0).sum())
 
     def by_medoids(
         self, k: int, rng: np.random.Generator, n_init: int | None, sample_size: int | None, *, score: bool
     ) -> Groups:
-        """k-medoids. With `score`, silhouettes are taken from the matrix before it is let go."""
+        """k-medoids. With `score`, silhouettes are computed too, while the matrix is in memory."""
         for name, count in {"n_init": n_init, "sample_size": sample_size}.items():
             if count is not None:
                 check_count(name, count)
@@ -105,59 +102,49 @@ class Grouping:
             sample_size = sample_size or max(SAMPLE_ROWS, min(10 * k, MOST_MATRIX_ROWS), k)
             medoids = medoids_of_samples(members, k, sample_size, rng, n_init)
         medoids = members.rows[medoids]
-        labels, medoids = assign(self.everyone.nearest_of(medoids)[0], medoids)
+        labels, medoids = assign(self.all_rows.nearest_of(medoids)[0], medoids)
         if is_whole and score and (labels[members.rows] >= 0).all():
             scores = silhouettes([(np.arange(len(matrix)), matrix)], labels[members.rows], self.n_jobs)[0]
         if len(medoids) < k:
             announce(f"the rows form only {counted(len(medoids), 'distinct group')}, not the {k} asked for")
-        return Groups(_announce_strays(labels), medoids, scores, sample_size=sample_size)
+        _announce_unassigned(labels)
+        return Groups(labels, medoids, scores, sample_size=sample_size)
 
     def by_cutting(self, merges: Merges, k: int) -> Groups:
-        """k groups from the hierarchy of the rows that form groups."""
+        """Cut the members' hierarchy into k groups."""
         hosts = self._hosts(self.members.rows, np.inf)
-        labels = _announce_strays(self._spread(merges.cut(k), hosts))
+        labels = self._all_labels(merges.cut(k), hosts)
+        _announce_unassigned(labels)
         return Groups(labels, merges=graft(merges, self.members.rows, self.set_aside, hosts))
 
     def by_density(self, eps: float | None, min_samples: int, rng: np.random.Generator) -> Groups:
-        from nearkin.learn.dbscan import dbscan, typical_eps
-
+        """DBSCAN. Without `eps`, the radius is chosen from the data."""
         index = self.members.index
         notes: list[Words] = []
         if eps is None:
-            eps = typical_eps(index, min_samples, draw(len(index), ROWS_FOR_EPS, rng))
-            notes.append(
-                (
-                    f"The radius was set to {eps:.4g}, within which nine rows in ten have "
-                    f"{counted(max(min_samples - 1, 1), 'neighbour')}; try others with ",
-                    Argument("eps"),
-                    ".",
-                )
-            )
+            eps = typical_eps(index, min_samples, random_positions(len(index), ROWS_FOR_EPS, rng))
+            neighbors = counted(max(min_samples - 1, 1), "neighbour")
+            chosen = f"The radius was set to {eps:.4g}, within which nine rows in ten have {neighbors}"
+            notes.append((chosen, "; try others with ", Argument("eps"), "."))
         labels, is_core = dbscan(index, float(eps), min_samples, self.members.progress)
-        return Groups(
-            self._spread(labels, self._hosts(self.members.rows[is_core], eps)), eps=eps, notes=notes
-        )
+        hosts = self._hosts(self.members.rows[is_core], eps)
+        return Groups(self._all_labels(labels, hosts), eps=eps, notes=notes)
 
     def _hosts(self, candidates: Integers, radius: float) -> Integers:
-        """For each row set aside, the nearest of `candidates` within `radius`, or -1."""
+        """For each row set aside, the row whose label it takes: the nearest candidate in reach, or -1."""
         if not len(self.set_aside) or not len(candidates):
             return np.full(len(self.set_aside), -1)
         distances, nearest = self.index.subset(candidates).nearest(self.index.rows(self.set_aside), k=1)
         return np.where((nearest >= 0) & (distances <= radius), candidates[nearest], -1)[:, 0]
 
-    def _spread(self, formed: Integers, hosts: Integers) -> Integers:
+    def _all_labels(self, of_members: Integers, hosts: Integers) -> Integers:
         labels = np.full(len(self.index), -1)
-        labels[self.members.rows] = formed
+        labels[self.members.rows] = of_members
         labels[self.set_aside] = np.where(hosts >= 0, labels[hosts], -1)
         return labels
 
 
-def _announce_strays(labels: Integers) -> Integers:
-    if len(strays := np.flatnonzero(labels < 0)):
-        announce(
-            "no cluster can be compared with ",
-            RowNumbers(strays),
-            ", so the label is -1",
-            remedy="fill in or drop such rows",
-        )
-    return labels
+def _announce_unassigned(labels: Integers) -> None:
+    if len(rows := np.flatnonzero(labels < 0)):
+        problem = "no cluster can be compared with ", RowNumbers(rows), ", so the label is -1"
+        announce(*problem, remedy="fill in or drop such rows")

@@ -1,4 +1,4 @@
-"""Hierarchical clustering. A hierarchy is kept as its merges: two rows, one of each group, and a height."""
+"""Hierarchical clustering. A hierarchy is stored as a list of merges."""
 
 from typing import NamedTuple
 
@@ -9,17 +9,16 @@ from nearkin.base.jit import jit
 from nearkin.base.memory import require_memory
 from nearkin.learn.distances import Distances, no_distance_error
 from nearkin.learn.forest import Forest
-from nearkin.learn.prim import tree_of_matrix
-from nearkin.learn.spanning_tree import spanning_tree
+from nearkin.learn.spanning_tree import tree_by_search, tree_of_matrix
 
 LINKAGES = ("single", "complete", "average", "ward")
 # Ward's method needs the Euclidean distance between the rows, or between transforms of them.
 EUCLIDEAN_METRICS = ("euclidean", "seuclidean", "mahalanobis", "rms", "chord", "hellinger", "aitchison")
-MOST_ROWS_FOR_SINGLE_MATRIX = 1500
+MOST_ROWS_FOR_SINGLE_MATRIX = 1500  # larger spares more tables a search, but memory grows with the square
 
 
 class Merges(NamedTuple):
-    """In the order in which they happen."""
+    """Merges in order. Each joins the group of a `left` row to that of a `right` row, at a height."""
 
     left: Integers
     right: Integers
@@ -36,7 +35,7 @@ class Merges(NamedTuple):
         """SciPy's form: the two nodes, the height, and the number of rows."""
         count = len(self.left) + 1
         linkage = np.empty((count - 1, 4))
-        _number_nodes(Forest(count).join_roots(self.left, self.right), np.arange(count), linkage)
+        _number_nodes(Forest(count).join(self.left, self.right), np.arange(count), linkage)
         linkage[:, 2] = self.heights
         return linkage
 
@@ -47,7 +46,7 @@ def merge(distances: Distances, method: str) -> Merges:
         return Merges(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
     if method == "single":
         is_small = len(distances) <= MOST_ROWS_FOR_SINGLE_MATRIX
-        left, right, heights = tree_of_matrix(distances.matrix()) if is_small else _tree_by_search(distances)
+        left, right, heights = tree_of_matrix(distances.matrix()) if is_small else _connected_tree(distances)
         order = np.argsort(heights, kind="stable")
         return Merges(left[order], right[order], heights[order])
     from scipy.cluster.hierarchy import linkage
@@ -66,9 +65,9 @@ def merge(distances: Distances, method: str) -> Merges:
     return Merges(ends[:, 0], ends[:, 1], tree[:, 2])
 
 
-def _tree_by_search(distances: Distances) -> tuple[Integers, Integers, Floats]:
-    """Single linkage needs only each group's nearest row, so a pair with no distance is passed over."""
-    left, right, heights = spanning_tree(distances.index, distances.progress)
+def _connected_tree(distances: Distances) -> tuple[Integers, Integers, Floats]:
+    """A spanning tree found by search. Groups that have no distance are joined at `fill_distance`."""
+    left, right, heights = tree_by_search(distances.index, distances.progress)
     if len(heights) and heights.min() < 0:
         next(distances.blocks(left[[heights.argmin()]]))  # raises, naming the pair
     if len(heights) < len(distances) - 1:
@@ -83,26 +82,26 @@ def _tree_by_search(distances: Distances) -> tuple[Integers, Integers, Floats]:
 
 
 def graft(merges: Merges, rows: Integers, others: Integers, hosts: Integers) -> Merges:
-    """The hierarchy of `rows`, renumbered as they are, with each of `others` joined to its host at height 0.
+    """Extend the hierarchy of the table's `rows` to the whole table, by adding the `others`.
 
-    Every cut then gives such a row its host's label. Those whose host is -1 join last of all.
+    Each joins its host row at height 0, so every cut gives it the host's label. With host -1, it joins last.
     """
     early, late = others[hosts >= 0], others[hosts < 0]
+    late_heights = np.full(len(late), merges.heights.max(initial=0))
     return Merges(
         np.concatenate([early, rows[merges.left], late]),
         np.concatenate([hosts[hosts >= 0], rows[merges.right], np.full(len(late), rows[0])]),
-        np.concatenate(
-            [np.zeros(len(early)), merges.heights, np.full(len(late), merges.heights.max(initial=0))]
-        ),
+        np.concatenate([np.zeros(len(early)), merges.heights, late_heights]),
     )
 
 
 @jit
-def _number_nodes(groups: Integers, nodes: Integers, linkage: Floats) -> None:
+def _number_nodes(roots: Integers, nodes: Integers, linkage: Floats) -> None:
+    """Fill in the nodes and sizes of `linkage`. `nodes` holds the latest node of each root."""
     count = len(nodes)
     for step in range(count - 1):
-        one, other = nodes[groups[step, 0]], nodes[groups[step, 1]]
+        one, other = nodes[roots[step, 0]], nodes[roots[step, 1]]
         linkage[step, 0], linkage[step, 1], linkage[step, 3] = min(one, other), max(one, other), 0
         for node in (one, other):
             linkage[step, 3] += 1 if node < count else linkage[node - count, 3]
-        nodes[groups[step, 0]] = count + step
+        nodes[roots[step, 0]] = count + step

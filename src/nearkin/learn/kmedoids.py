@@ -16,7 +16,7 @@ from nearkin.tables.schema import SchemaLike
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, IndexEstimator):  # type: ignore[misc]
-    """Groups rows around `n_clusters` of their own, by FasterPAM, on raw tables and any symmetric measure.
+    """k-medoids by FasterPAM, on raw tables and any symmetric measure. Each centre is one of the rows.
 
     The parameters are those of `nearkin.cluster`, with the measure's own in `metric_params`.
 
@@ -66,7 +66,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         check_count("n_clusters", self.n_clusters)
         checked = self._checked(X, reset=True)
         grouping = Grouping(self._build_index(checked), self.fill_distance)
-        grouping.check_count("n_clusters", self.n_clusters)
+        grouping.check_enough_rows("n_clusters", self.n_clusters)
         rng = random_generator(self.random_state)
         groups = grouping.by_medoids(self.n_clusters, rng, self.n_init, self.sample_size, score=False)
         assert groups.medoids is not None
@@ -74,7 +74,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.inertia_ = grouping.cost(groups.labels, groups.medoids)
         self.set_aside_, self.sample_size_ = grouping.set_aside, groups.sample_size
         self.cluster_centers_ = _take(checked, groups.medoids)
-        self._medoids = grouping.everyone.index.subset(groups.medoids)
+        self._medoids = grouping.all_rows.index.subset(groups.medoids)
         self._n_features_out = len(groups.medoids)
         return self
 
@@ -82,12 +82,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         """Each row's nearest medoid; -1, with a notice, for a row that has no distance to any."""
         queries = self._checked(X, reset=False)
         labels = self._medoids.nearest(queries, k=1).indices[:, 0].astype(np.intp)
-        if (labels < 0).any():
-            announce(
-                "no medoid can be compared with ",
-                RowNumbers(np.flatnonzero(labels < 0)),
-                remedy="the label is -1",
-            )
+        if len(unassigned := np.flatnonzero(labels < 0)):
+            announce("no medoid can be compared with ", RowNumbers(unassigned), remedy="the label is -1")
         return labels
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -103,7 +99,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
 
 def _take(X: Any, rows: NDArray[np.intp]) -> Any:
-    """Some rows, of a dataframe or array in its own type, and of any other table as a dict of columns."""
+    """These rows of `X`. A dataframe or array keeps its type; any other table becomes a dict of columns."""
     if not is_table(X):
         return X[rows]
     if library_of(X) and hasattr(X, "shape"):

@@ -32,7 +32,7 @@ class _NeighborSearch(IndexEstimator):
         """The distances to, and positions of, each query's nearest training rows.
 
         Without `X`, those of each training row among the others. Where too few rows can be compared,
-        the rest is distance inf and position -1.
+        the remaining places hold the distance inf and the position -1.
         """
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
@@ -108,11 +108,9 @@ class _Voter(_NeighborSearch):
         return self._targets[neighbors.indices], vote_shares(neighbors, self.weights)
 
 
-def _refuse_gaps(is_gap: NDArray[np.bool_]) -> None:
-    if is_gap.any():
-        raise Fault(
-            "y is missing (NaN) or infinite in ", RowNumbers(np.flatnonzero(is_gap)), remedy="drop such rows"
-        )
+def _refuse_unusable_targets(is_unusable: NDArray[np.bool_]) -> None:
+    if len(rows := np.flatnonzero(is_unusable)):
+        raise Fault("y is missing (NaN) or infinite in ", RowNumbers(rows), remedy="drop such rows")
 
 
 class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
@@ -157,11 +155,13 @@ class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the column kinds and scales, and keep the rows."""
         self._fit_voters(X, y)
-        # Text is factorized by its own library, far faster than NumPy sorts it.
+        # NumPy would turn a NaN in a list of strings into the class "nan".
+        cells = np.array(y, object) if isinstance(y, list | tuple) else y
+        # A series of text is factorized by its own library, far faster than NumPy sorts it.
         is_series = hasattr(y, "to_numpy") and len(getattr(y, "shape", ())) < 2
-        column = read_series(y if is_series else column_or_1d(_keeping_gaps(y), warn=True))
+        column = read_series(y if is_series else column_or_1d(cells, warn=True))
         self._check_length(column.values)
-        _refuse_gaps(column.missing() | np.isinf(column.values))
+        _refuse_unusable_targets(column.missing() | np.isinf(column.values))
         codes = column.factorized[1]
         used, first_rows = np.unique(codes, return_index=True)
         examples = np.asarray(y)[first_rows].ravel()
@@ -173,17 +173,11 @@ class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class. With `X=None`, each training row's, from the others."""
         votes, shares = self._votes(X)
-        classes: NDArray[Any] = self.classes_[winners(votes, shares, len(self.classes_))[0]]
-        return classes
+        return np.asarray(self.classes_[winners(votes, shares, len(self.classes_))[0]])
 
     def predict_proba(self, X: Any) -> Floats:
         """For each row, each class's share of the vote, in the order of `classes_`."""
         return class_shares(*self._votes(X), len(self.classes_))
-
-
-def _keeping_gaps(y: Any) -> Any:
-    # NumPy would turn a NaN among strings into the class "nan".
-    return np.array(y, object) if isinstance(y, list | tuple) else y
 
 
 class KNeighborsRegressor(RegressorMixin, _Voter):  # type: ignore[misc]
@@ -210,14 +204,13 @@ class KNeighborsRegressor(RegressorMixin, _Voter):  # type: ignore[misc]
             y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False, copy=True, input_name="y"
         )
         self._check_length(self._targets)
-        _refuse_gaps(~np.isfinite(self._targets).reshape(len(self._targets), -1).all(axis=1))
+        _refuse_unusable_targets(~np.isfinite(self._targets).reshape(len(self._targets), -1).all(axis=1))
         return self
 
     def predict(self, X: Any) -> Floats:
         """Each row's target. With `X=None`, each training row's, from the others."""
         targets, shares = self._votes(X)
-        means: Floats = np.einsum("qk...,qk->q...", targets, shares)
-        return means
+        return np.asarray(np.einsum("qk...,qk->q...", targets, shares))
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _NeighborSearch):  # type: ignore[misc]

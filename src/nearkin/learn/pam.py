@@ -11,9 +11,8 @@ from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
 from nearkin.base.threads import stop_if_cancelled
 
-LARGEST_BATCH = 512
-# After this many promising candidates in a row have failed, the screening is out of date.
-MOST_FAILURES = 4
+LARGEST_BATCH = 512  # larger batches read the matrix faster, but their screening goes out of date sooner
+MOST_FAILURES = 4  # before a batch is dropped: larger finds more swaps, but each failure wastes a pass
 # A gain below this share of the cost is rounding, and taking it could make swaps go in circles.
 LEAST_GAIN = 1e-11
 
@@ -21,7 +20,7 @@ LEAST_GAIN = 1e-11
 def spread_out_start(matrix: Floats, k: int, rng: np.random.Generator) -> Integers:
     """k different rows, each drawn in proportion to its distance from those before it."""
     medoids = np.empty(k, np.intp)
-    _draw(matrix, rng.random(k), medoids, np.full(len(matrix), np.inf))
+    _pick_spread_out(matrix, rng.random(k), medoids, np.full(len(matrix), np.inf))
     return medoids
 
 
@@ -29,47 +28,47 @@ def faster_pam(matrix: Floats, start: Integers) -> tuple[Integers, float]:
     """Medoids that no single swap improves, and their cost, for a symmetric matrix with a zero diagonal."""
     count, medoids = len(matrix), start.copy()
     batch = min(LARGEST_BATCH, max(64, count // 4))
-    # Each row's nearest and second nearest medoid, and its distances to them.
-    owners, gaps = np.zeros((2, count), np.intp), np.full((2, count), np.inf)
-    _replace(matrix, medoids, 0, medoids[0], owners, gaps)
+    # For each row, the slots in `medoids` of its nearest two, and its distances to them.
+    slots, costs = np.zeros((2, count), np.intp), np.full((2, count), np.inf)
+    _replace(matrix, medoids, 0, medoids[0], slots, costs)
     changes = np.empty((len(medoids) + 1, batch))
     first = unimproved = 0
     while unimproved < count:
         stop_if_cancelled()
         width = min(batch, count - first)
-        has_swapped = _improve(matrix, first, width, medoids, owners, gaps, changes)
+        has_swapped = _improve(matrix, first, width, medoids, slots, costs, changes)
         unimproved = 0 if has_swapped else unimproved + width
         first = (first + width) % count
-    return medoids, float(gaps[0].sum())
+    return medoids, float(costs[0].sum())
 
 
 @jit
-def _draw(matrix: Floats, draws: Floats, medoids: Integers, gaps: Floats) -> None:
+def _pick_spread_out(matrix: Floats, draws: Floats, medoids: Integers, to_nearest: Floats) -> None:
     row = int(draws[0] * len(matrix))
     for slot in range(len(medoids)):
         medoids[slot] = row
-        gaps[row] = -1.0  # marks a medoid
+        to_nearest[row] = -1.0  # marks a medoid
         total = 0.0
         for other in range(len(matrix)):
-            gaps[other] = min(gaps[other], matrix[row, other])
-            total += max(gaps[other], 0.0)
+            to_nearest[other] = min(to_nearest[other], matrix[row, other])
+            total += max(to_nearest[other], 0.0)
         remaining = total * draws[(slot + 1) % len(draws)]
         for other in range(len(matrix)):
-            if gaps[other] >= 0:
+            if to_nearest[other] >= 0:
                 row = other
-                remaining -= gaps[other]
+                remaining -= to_nearest[other]
                 if remaining < 0:
                     break
 
 
 @jit
-def _screen(matrix: Floats, first: int, width: int, owners: Integers, gaps: Floats, changes: Floats) -> None:
-    """Per candidate: what losing each medoid would cost, and (last row) what adding the candidate changes."""
+def _screen(matrix: Floats, first: int, width: int, slots: Integers, costs: Floats, changes: Floats) -> None:
+    """Per candidate, fill `changes` with the cost of removing each medoid and, last, of the addition."""
     changes.fill(0.0)
     shared = changes[-1]
     for row in range(len(matrix)):
-        distances, own = matrix[row, first : first + width], changes[owners[0, row]]
-        nearest, second = gaps[0, row], gaps[1, row]
+        distances, own = matrix[row, first : first + width], changes[slots[0, row]]
+        nearest, second = costs[0, row], costs[1, row]
         for j in range(width):
             closer = distances[j] if distances[j] < nearest else nearest
             fallback = distances[j] if distances[j] < second else second
@@ -79,13 +78,13 @@ def _screen(matrix: Floats, first: int, width: int, owners: Integers, gaps: Floa
 
 @jit
 def _improve(
-    matrix: Floats, first: int, width: int, medoids: Integers, owners: Integers, gaps: Floats, changes: Floats
+    matrix: Floats, first: int, width: int, medoids: Integers, slots: Integers, costs: Floats, changes: Floats
 ) -> bool:
-    """Make the swaps that `width` candidates from row `first` offer; tell whether there was one."""
-    _screen(matrix, first, width, owners, gaps, changes)
+    """Try `width` candidates from row `first` on, and make the swaps that help. True if any did."""
+    _screen(matrix, first, width, slots, costs, changes)
     k, cost = len(medoids), 0.0
     for row in range(len(matrix)):
-        cost += gaps[0, row]
+        cost += costs[0, row]
     promised, losses = changes[0], np.empty(k)
     for slot in range(1, k):
         for j in range(width):
@@ -102,12 +101,12 @@ def _improve(
         candidate, shared = first + best, 0.0
         losses.fill(0.0)
         for row in range(len(matrix)):
-            closer = min(matrix[candidate, row], gaps[0, row])
-            shared += closer - gaps[0, row]
-            losses[owners[0, row]] += min(matrix[candidate, row], gaps[1, row]) - closer
+            closer = min(matrix[candidate, row], costs[0, row])
+            shared += closer - costs[0, row]
+            losses[slots[0, row]] += min(matrix[candidate, row], costs[1, row]) - closer
         slot = _least(losses)
         if shared + losses[slot] < -LEAST_GAIN * cost:
-            _replace(matrix, medoids, slot, candidate, owners, gaps)
+            _replace(matrix, medoids, slot, candidate, slots, costs)
             has_swapped, failures = True, 0
         else:
             failures += 1
@@ -126,19 +125,19 @@ def _least(values: Floats) -> int:
 
 @jit
 def _replace(
-    matrix: Floats, medoids: Integers, slot: int, candidate: int, owners: Integers, gaps: Floats
+    matrix: Floats, medoids: Integers, slot: int, candidate: int, slots: Integers, costs: Floats
 ) -> None:
     """Put `candidate` in `slot`. Only rows that relied on the old medoid look at all the others."""
     medoids[slot] = candidate
     for row in range(len(matrix)):
         first, last = slot, slot + 1
-        if owners[0, row] == slot or owners[1, row] == slot:
+        if slots[0, row] == slot or slots[1, row] == slot:
             first, last = 0, len(medoids)
-            gaps[0, row] = gaps[1, row] = np.inf
+            costs[0, row] = costs[1, row] = np.inf
         for other in range(first, last):
             distance = matrix[medoids[other], row]
-            if distance < gaps[0, row]:
-                owners[1, row], gaps[1, row] = owners[0, row], gaps[0, row]
-                owners[0, row], gaps[0, row] = other, distance
-            elif distance < gaps[1, row]:
-                owners[1, row], gaps[1, row] = other, distance
+            if distance < costs[0, row]:
+                slots[1, row], costs[1, row] = slots[0, row], costs[0, row]
+                slots[0, row], costs[0, row] = other, distance
+            elif distance < costs[1, row]:
+                slots[1, row], costs[1, row] = other, distance

@@ -7,14 +7,14 @@ import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.wording import RowNumbers, listing, quote
-from nearkin.learn.distances import draw
+from nearkin.learn.distances import random_positions
 from nearkin.learn.scores import ScoredClusters
-from nearkin.report import cluster_plots
+from nearkin.report import cluster_plots as plots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_ROWS = 1200
+MOST_ROWS = 1200  # larger shows more rows on the map and matrix, but the map's time grows with the cube
 CAPTIONS = {
     "map": "Each dot is a row, placed so that rows alike lie close. Two axes cannot show everything: "
     "clusters that overlap here may still be apart.",
@@ -28,7 +28,7 @@ CAPTIONS = {
 
 
 class Pictures:
-    """The pictures of one result. Those of a matrix share one sample of the rows."""
+    """The pictures of one result. The map and the matrix show the same sample of rows."""
 
     def __init__(self, result: ScoredClusters) -> None:
         self.result = result
@@ -44,30 +44,23 @@ class Pictures:
 
     def draw(self, kind: str, axes: Any = None) -> "Figure":
         if kind not in self.captions:
-            raise ValueError(
-                f"this result has no picture {quote(kind)}; it has {listing(self.captions) or 'none'}"
-            )
-        result = self.result
+            offered = listing(self.captions) or "none"
+            raise ValueError(f"this result has no picture {quote(kind)}; it has {offered}")
+        result, labels = self.result, self.result.labels
         if kind == "dendrogram" and result.linkage is not None:
-            return cluster_plots.dendrogram(result.linkage, result.labels, self._name, axes=axes)
+            return plots.dendrogram(result.linkage, labels, self._name, axes)
         if kind == "choice" and (choice := result.choice):
-            return cluster_plots.choice_curve(
-                choice.counts, choice.silhouettes, choice.shuffled, choice.k, axes=axes
-            )
+            return plots.choice_curve(choice.counts, choice.silhouettes, choice.shuffled, choice.k, axes)
         if kind == "silhouettes":
             title = "Silhouettes of a sample" if result.is_silhouette_sampled else "Silhouettes"
-            return cluster_plots.silhouette_profile(result.silhouettes, result.labels, title=title, axes=axes)
+            return plots.silhouette_profile(result.silhouettes, labels, title, axes)
         rows, matrix = self._sample
-        which = (
-            f"{len(rows):,} of {len(result.labels):,} rows" if len(rows) < len(result.labels) else "the rows"
-        )
+        which = f"{len(rows):,} of {len(labels):,} rows" if len(rows) < len(labels) else "the rows"
         if kind == "map":
             medoids = np.flatnonzero(np.isin(rows, result.medoids))
-            return cluster_plots.cluster_map(
-                matrix, result.labels[rows], medoids, title=f"Map of {which}", axes=axes
-            )
-        names, title = [self._name(row) for row in rows], f"Distances between {which}"
-        return cluster_plots.cluster_heat_map(matrix, result.labels[rows], names, title=title, axes=axes)
+            return plots.cluster_map(matrix, labels[rows], medoids, f"Map of {which}", axes)
+        names = [self._name(row) for row in rows]
+        return plots.cluster_heat_map(matrix, labels[rows], names, f"Distances between {which}", axes)
 
     def _name(self, row: int) -> Any:
         name = self.result.id_of(row)
@@ -77,8 +70,8 @@ class Pictures:
     def _sample(self) -> tuple[Integers, Floats]:
         """Random rows and the medoids of the largest clusters, and the distances between them."""
         members, result = self.result.grouping.members.rows, self.result
-        rows = result.medoids[np.argsort(-result.sizes, kind="stable")[: cluster_plots.MOST_NAMED_CLUSTERS]]
+        rows = result.medoids[np.argsort(-result.sizes, kind="stable")[: plots.MOST_NAMED_CLUSTERS]]
         others = np.setdiff1d(members, rows, assume_unique=True)
         rng = np.random.default_rng(result.seed)
-        rows = np.union1d(rows, others[draw(len(others), MOST_ROWS - len(rows), rng)])
-        return rows, self.result.grouping.everyone.subset(rows).matrix()
+        rows = np.union1d(rows, others[random_positions(len(others), MOST_ROWS - len(rows), rng)])
+        return rows, self.result.grouping.all_rows.subset(rows).matrix()

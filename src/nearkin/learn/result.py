@@ -1,10 +1,10 @@
 """The result of `cluster`."""
 
-import os
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from nearkin.base.atomic import PathLike
 from nearkin.learn.description import Description, describe, headline
 from nearkin.learn.scores import ScoredClusters
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Clustering(ScoredClusters):
-    """Groups of rows, and the means to judge, describe and draw them. Scores are computed on first use.
+    """Groups of rows, which can be scored, described and drawn. Scores are computed on first use.
 
     Attributes
     ----------
@@ -30,19 +30,19 @@ class Clustering(ScoredClusters):
     eps : float or None
         DBSCAN's radius.
     method, metric, schema, index
-        What was done, and the `Index` that it was done on.
+        The method, the measure's name, the column kinds, and the `Index` of the rows.
     """
 
     def __repr__(self) -> str:
         return f"<Clustering: {headline(self)}>"
 
     def describe(self) -> Description:
-        """Each cluster's size, medoid and telling values, in plain words."""
+        """Each cluster's size, medoid and distinguishing values, in plain words."""
         return self._description
 
     @cached_property
     def _description(self) -> Description:
-        return describe(self, self.wording)
+        return describe(self)
 
     def plot(self, kind: str = "map", *, axes: Any = None) -> "Figure":
         """Draw "map", "silhouettes", "matrix", "dendrogram" or "choice"; needs the `plot` extra.
@@ -53,13 +53,7 @@ class Clustering(ScoredClusters):
 
         return Pictures(self).draw(kind, axes)
 
-    def report(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        title: str = "Clusters",
-        inputs: Iterable[str | os.PathLike[str]] = (),
-    ) -> None:
+    def report(self, path: PathLike, *, title: str = "Clusters", inputs: Iterable[PathLike] = ()) -> None:
         """Write one self-contained HTML page, never over one of `inputs`; needs the `plot` extra."""
         from nearkin.learn.pictures import Pictures
         from nearkin.report.page import write_page

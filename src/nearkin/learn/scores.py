@@ -1,4 +1,4 @@
-"""The figures that describe a set of clusters."""
+"""The numbers that describe a clustering: sizes, medoids, cost and silhouettes."""
 
 from functools import cached_property
 from typing import Any
@@ -8,12 +8,12 @@ import numpy as np
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.wording import PYTHON, Wording
 from nearkin.learn.choice import Choice
-from nearkin.learn.distances import draw
+from nearkin.learn.distances import random_positions
 from nearkin.learn.grouping import Grouping, Groups
 from nearkin.learn.silhouette import silhouettes
 
-MOST_EXACT_ROWS = 100_000
-SAMPLE_ROWS = 2000
+MOST_EXACT_ROWS = 100_000  # larger scores more tables exactly, but the time grows with the square
+SAMPLE_ROWS = 2000  # larger gives steadier estimates, but each sampled row is compared with all rows
 
 
 class ScoredClusters:
@@ -41,7 +41,7 @@ class ScoredClusters:
         self._clustered = grouping.members.rows[self.labels[grouping.members.rows] >= 0]
 
     def id_of(self, row: int) -> Any:
-        """What the table's id column calls a row, or None."""
+        """A row's value in the id column, or None if the table has no such column."""
         return None if self.index.ids is None else self.index.ids[row]
 
     @cached_property
@@ -51,15 +51,15 @@ class ScoredClusters:
 
     @cached_property
     def medoids(self) -> Integers:
-        """For each cluster, the row with the least total distance to the others, or if sampled, nearly so."""
+        """For each cluster, the row with the least total distance to the others, or the best of a sample."""
         if self.groups.medoids is not None:
             return self.groups.medoids
         labels, rng = self.labels[self._clustered], np.random.default_rng(self.seed)
         if self.is_silhouette_sampled:
             totals = np.full(len(labels), np.inf)
             for positions in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
-                some = positions[draw(len(positions), SAMPLE_ROWS, rng)]
-                totals[some] = self.grouping.everyone.subset(self._clustered[some]).matrix().sum(axis=1)
+                some = positions[random_positions(len(positions), SAMPLE_ROWS, rng)]
+                totals[some] = self.grouping.all_rows.subset(self._clustered[some]).matrix().sum(axis=1)
         else:
             totals = self._scores[1]
         order = np.argsort(totals, kind="stable")
@@ -91,9 +91,10 @@ class ScoredClusters:
 
     @cached_property
     def _scores(self) -> tuple[Floats, Floats]:
+        """For each clustered row, its silhouette and its total distance to its own cluster."""
         if not len(self._clustered):
             return np.empty(0), np.empty(0)
-        distances, sample = self.grouping.everyone.subset(self._clustered), None
+        distances, sample = self.grouping.all_rows.subset(self._clustered), None
         if self.is_silhouette_sampled:
-            sample = draw(len(distances), SAMPLE_ROWS, np.random.default_rng(self.seed))
+            sample = random_positions(len(distances), SAMPLE_ROWS, np.random.default_rng(self.seed))
         return silhouettes(distances.blocks(sample), self.labels[self._clustered], self.index.n_jobs)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nearkin.base.arrays import Floats, Integers
+from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.base.jit import jit
 from nearkin.base.threads import run_tasks
 
-ROWS_AT_ONCE = 8
-CELLS_PER_TASK = 500_000
+ROWS_AT_ONCE = 8  # larger overlaps more additions, but the totals take more cache
+CELLS_PER_TASK = 500_000  # larger tasks cost less to hand out, but share out less evenly among threads
 
 
 def silhouettes(
@@ -30,8 +30,8 @@ def silhouettes(
     inside, outside = np.full((2, len(labels)), np.nan)
     step = ROWS_AT_ONCE * max(1, CELLS_PER_TASK // (ROWS_AT_ONCE * len(labels)))
     for rows, block in blocks:
-        strips = [(rows[i : i + step], block[i : i + step]) for i in range(0, len(rows), step)]
-        run_tasks(lambda strip: _measure(*strip, labels, sizes, inside, outside), strips, n_jobs)
+        strips = [(rows[span], block[span]) for span in spans(len(rows), step)]
+        run_tasks(lambda strip: _sum_by_cluster(*strip, labels, sizes, inside, outside), strips, n_jobs)
 
     with np.errstate(invalid="ignore", divide="ignore"):
         mean_inside = inside / (sizes[labels] - 1)
@@ -41,7 +41,7 @@ def silhouettes(
 
 
 @jit
-def _measure(
+def _sum_by_cluster(
     rows: Integers, block: Floats, labels: Integers, sizes: Integers, inside: Floats, outside: Floats
 ) -> None:
     """Per row, the total distance to its own cluster and the least mean distance to another."""

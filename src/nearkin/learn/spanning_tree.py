@@ -1,27 +1,57 @@
-"""A minimum spanning tree without a matrix: Borůvka's method on nearest-neighbour search.
+"""Minimum spanning trees, for single linkage: by Prim's method on a matrix, or Borůvka's without one.
 
-In each round every group of rows joins the nearest row outside it. Most find that row in the short
-lists of neighbours made at the start. A further search is made only for rows whose whole list is
-inside their own group, and only if they could still beat their group's best edge.
+In each of Borůvka's rounds, every group of rows joins the nearest row outside it. Most find that row in
+the short lists of neighbours made at the start. A further search is made only for rows whose whole list
+is inside their own group, and only if they could still beat their group's best edge.
 """
-
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.jit import jit
 from nearkin.learn.forest import Forest
+from nearkin.search.index import Index
 
-if TYPE_CHECKING:
-    from nearkin.search.index import Index
-
-LIST_LENGTH = 12
-ROWS_PER_MATRIX = 512
+LIST_LENGTH = 12  # longer lists spare later searches, but slow the first one and take more memory
+ROWS_PER_MATRIX = 512  # so few rows are compared in full: larger builds fewer trees, but prunes less
 
 
-def spanning_tree(index: "Index", progress: bool) -> tuple[Integers, Integers, Floats]:
-    """The two ends and the length of each edge. Fewer than n - 1, if some groups have no distance."""
+def tree_of_matrix(matrix: Floats) -> tuple[Integers, Integers, Floats]:
+    """The two ends and the length of each edge, for finite distances of 0 or more. Ties fall as in SciPy.
+
+    Each row is linked to the row taken before it, not to its nearest. Both give the same hierarchy.
+
+    Examples
+    --------
+    >>> [part.tolist() for part in tree_of_matrix(np.array([[0.0, 5, 1], [5, 0, 3], [1, 3, 0]]))]
+    [[0, 2], [2, 1], [1.0, 3.0]]
+    """
+    # Read as integers, such floats keep their order, and the search for the least can be vectorised.
+    bits, order = matrix.view(np.int64), np.zeros(len(matrix), np.intp)
+    to_tree, heights = bits[0].copy(), np.empty(len(matrix) - 1, np.int64)
+    _take_nearest(bits, to_tree, np.zeros_like(to_tree), order, heights)
+    return order[:-1], order[1:], heights.view(np.float64)
+
+
+@jit
+def _take_nearest(
+    bits: Integers, to_tree: Integers, floors: Integers, order: Integers, heights: Integers
+) -> None:
+    taken, row = 2**63 - 1, 0  # a taken row gets this as its floor, so that it is never the nearest
+    for step in range(len(heights)):
+        floors[row], least, distances = taken, taken, bits[row]
+        for other in range(len(to_tree)):
+            to_tree[other] = max(min(to_tree[other], distances[other]), floors[other])
+            least = min(least, to_tree[other])
+        row = 0
+        while to_tree[row] != least:
+            row += 1
+        order[step + 1], heights[step] = row, least
+
+
+def tree_by_search(index: Index, progress: bool) -> tuple[Integers, Integers, Floats]:
+    """The two ends and the length of each edge. Edges are lacking between groups that have no distance."""
     count = len(index)
     forest, exits = Forest(count), _Exits(index, progress)
     edges = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))]
@@ -31,16 +61,16 @@ def spanning_tree(index: "Index", progress: bool) -> tuple[Integers, Integers, F
             break
         targets, lengths = exits.targets[rows], exits.lengths[rows]
         # Edges can close a cycle only if they tie, so it does not matter which of them is dropped.
-        is_new = forest.join(rows, targets)
+        is_new = np.not_equal(*forest.join(rows, targets).T)
         edges.append((rows[is_new], targets[is_new], lengths[is_new]))
     left, right, heights = zip(*edges, strict=True)
     return np.concatenate(left), np.concatenate(right), np.concatenate(heights)
 
 
 class _Exits:
-    """For each row, the nearest row of another group; or target -1, and a lower bound on its distance."""
+    """Each row's shortest edge to another group. Where none is known: target -1, and a lower bound."""
 
-    def __init__(self, index: "Index", progress: bool) -> None:
+    def __init__(self, index: Index, progress: bool) -> None:
         self.index = index
         self.distances, self.neighbors = index.nearest(k=min(LIST_LENGTH, len(index) - 1), progress=progress)
         self.targets = self.neighbors[:, 0].astype(np.intp)
@@ -52,6 +82,7 @@ class _Exits:
         self._advance(groups)
         is_open = (self.targets < 0) & (self.lengths < self._best(groups))
         is_settled = np.bincount(groups[is_open], minlength=len(groups))[groups] == 0
+        # Searching is costly, so it waits until the lists settle under an eighth of the groups.
         if len(self._winners(groups, is_settled)) * 8 < np.count_nonzero(np.bincount(groups)):
             # The largest group need not search: the others will find it.
             is_settled = groups != np.bincount(groups).argmax()

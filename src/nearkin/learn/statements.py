@@ -9,19 +9,19 @@ import numpy as np
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.wording import printable
 
-MOST_STATEMENTS = 4
-LEAST_CONTRAST = 0.2
-LONGEST_VALUE = 60
-# Ranges tried for an ordered column, as quantiles of the cluster; None leaves that end open.
-TAILS = (0, 0.02, 0.05, 0.1, 0.2)
+MOST_STATEMENTS = 4  # larger says more about each cluster, but takes longer to read
+LEAST_CONTRAST = 0.2  # between the shares inside and outside: larger gives fewer, clearer statements
+LONGEST_VALUE = 60  # larger cuts fewer values short, but makes longer lines
+# The ranges tried for an ordered column, as quantiles of the cluster; None leaves that end open.
+TAILS = (0, 0.02, 0.05, 0.1, 0.2)  # more tails find ranges that fit better, but take longer
 RANGES = [ends for tail in TAILS for ends in ((tail, None), (None, 1 - tail))] + [(0, 1), (0.05, 0.95)]
-LEAST_ROWS_FOR_A_RANGE = 8
-LEAST_RESTATED = 0.9
-COLUMNS_TO_COMBINE = 6
+LEAST_ROWS_FOR_A_RANGE = 8  # larger avoids ranges that fit by chance, but says less of small clusters
+LEAST_RESTATED = 0.9  # larger gives fewer false warnings of restated columns, but misses more
+COLUMNS_TO_COMBINE = 6  # larger finds more restated columns, but the sets to try grow with the cube
 
 
 class Feature(NamedTuple):
-    """A column as numbers, with NaN for a gap, and the way back from a number to the user's value."""
+    """A column as numbers, with NaN for a gap. `decode` turns a number back into the user's value."""
 
     name: Hashable
     values: Floats
@@ -61,20 +61,21 @@ def show(value: Any) -> str:
 def find_statements(
     features: Iterable[Feature], labels: Integers, first: Container[Hashable]
 ) -> list[list[Statement]]:
-    """For each cluster, the statements that fit its rows most and others least; those on `first` lead."""
+    """For each cluster, the statements that best tell it from the rest. Columns in `first` come first."""
     found: list[list[Statement]] = [[] for _ in range(labels.max() + 1)]
     for feature in features:
-        for cluster, trait in _best_statements(feature, labels):
-            found[cluster].append(trait)
+        for cluster, statement in _best_statements(feature, labels):
+            found[cluster].append(statement)
 
-    def rank(trait: Statement) -> tuple[bool, float]:
-        return trait.column not in first, trait.outside - trait.inside
+    def rank(statement: Statement) -> tuple[bool, float]:
+        return statement.column not in first, statement.outside - statement.inside
 
-    return [sorted(traits, key=rank)[:MOST_STATEMENTS] for traits in found]
+    return [sorted(statements, key=rank)[:MOST_STATEMENTS] for statements in found]
 
 
 def _best_statements(feature: Feature, labels: Integers) -> Iterable[tuple[int, Statement]]:
-    """Every statement is a run of the column's sorted distinct values, so counting is bisection."""
+    """Each cluster's best statement about one column, if it has one that is good enough."""
+    # A statement covers a run of the sorted distinct values, so its rows can be counted by bisection.
     is_known = ~np.isnan(feature.values)
     levels, codes, counts = np.unique(feature.values[is_known], return_inverse=True, return_counts=True)
     if len(levels) < 2:
@@ -111,19 +112,18 @@ def _best_statements(feature: Feature, labels: Integers) -> Iterable[tuple[int, 
         if inside[best] - outside[best] >= LEAST_CONTRAST:
             low, high = (show(feature.decode(float(levels[end]))) for end in (lows[best], highs[best]))
             if lows[best] == highs[best]:
-                statement = f"is {low}"
-            elif lows[best] == 0 or highs[best] == last:
-                statement = f"is low, at most {high}" if lows[best] == 0 else f"is high, at least {low}"
+                words = f"is {low}"
+            elif lows[best] == 0:
+                words = f"is low, at most {high}"
+            elif highs[best] == last:
+                words = f"is high, at least {low}"
             else:
-                statement = f"is from {low} to {high}"
-            yield (
-                clusters[best],
-                Statement(feature.name, statement, float(inside[best]), float(outside[best])),
-            )
+                words = f"is from {low} to {high}"
+            yield clusters[best], Statement(feature.name, words, float(inside[best]), float(outside[best]))
 
 
 def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tuple[Hashable, ...], float]:
-    """The fewest categorical columns that all but decide a row's cluster, if any, and how often they do."""
+    """The fewest categorical columns that nearly always decide a row's cluster, and how often they do."""
     is_clustered = labels >= 0
     labels = labels[is_clustered]
     # With many small categories, any clustering would seem to restate them.
@@ -135,8 +135,8 @@ def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tup
         if 2 <= len(levels) <= (2 if feature.is_ordered else most_cells):
             codes[feature.name] = np.where(np.isnan(values), -1, np.searchsorted(levels, values))
 
-    def foretell(names: tuple[Hashable, ...]) -> tuple[float, float]:
-        """The share of wrong guesses that the columns avoid (Goodman and Kruskal's λ), and of right ones."""
+    def predictive_power(names: tuple[Hashable, ...]) -> tuple[float, float]:
+        """Goodman and Kruskal's λ, and the accuracy, of guessing a row's cluster from these columns."""
         columns = np.array([codes[name] for name in names])
         is_known = (columns >= 0).all(axis=0)
         if is_known.mean() < LEAST_RESTATED:
@@ -146,14 +146,14 @@ def restated_columns(features: Iterable[Feature], labels: Integers) -> tuple[tup
         pairs, counts = np.unique(labels[is_known] * len(distinct) + cells, return_counts=True)
         right = np.zeros(len(distinct))
         np.maximum.at(right, pairs % len(distinct), counts)
-        blind = np.bincount(labels[is_known]).max()
-        if len(distinct) > most_cells or blind == len(cells):
+        commonest = np.bincount(labels[is_known]).max()
+        if len(distinct) > most_cells or commonest == len(cells):
             return 0, 0
-        return (right.sum() - blind) / (len(cells) - blind), right.sum() / len(cells)
+        return (right.sum() - commonest) / (len(cells) - commonest), right.sum() / len(cells)
 
-    telling = sorted(codes, key=lambda name: foretell((name,)), reverse=True)[:COLUMNS_TO_COMBINE]
+    ranked = sorted(codes, key=lambda name: predictive_power((name,)), reverse=True)[:COLUMNS_TO_COMBINE]
     for size in (1, 2, 3):
-        scores = {names: foretell(names) for names in combinations(telling, size)}
+        scores = {names: predictive_power(names) for names in combinations(ranked, size)}
         if scores and scores[best := max(scores, key=scores.__getitem__)][0] >= LEAST_RESTATED:
             return best, float(scores[best][1])
     return (), 0.0

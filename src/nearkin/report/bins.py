@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
@@ -14,18 +18,13 @@ from nearkin.preprocessing.bins import CutColumn
 from nearkin.preprocessing.classes import Classes, classes_if_any
 from nearkin.report.figures import PALETTE, colour, new_figure, plain, prepare_axes
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-MOST_PANELS = 24
-MOST_BARS = 60
-MOST_TICKS = 8
-# Cuts nearer than this share of the axis would have their labels overlap.
-LABEL_ROOM = 0.03
+MOST_PANELS = 24  # larger shows more columns, but the figure is taller and slower to draw
+MOST_BARS = 60  # larger shows finer detail, but also more noise
+MOST_TICKS = 8  # larger labels more of a column's values, but the labels may overlap
+LABEL_ROOM = 0.03  # share of the axis between cuts' labels: larger avoids overlaps, but labels fewer
 
 
-def plot_bins(columns: Sequence[CutColumn], y: Any = None) -> "Figure":
+def plot_bins(columns: Sequence[CutColumn], y: Any = None) -> Figure:
     """A panel for each column. `y` holds the class of each row.
 
     Examples
@@ -53,8 +52,6 @@ def plot_bins(columns: Sequence[CutColumn], y: Any = None) -> "Figure":
         _draw_histogram(axes, column, groups)
         _draw_cuts(axes, column)
     if classes:
-        from matplotlib.patches import Patch
-
         keys = [Patch(color=colour(group)) for group in names]
         figure.legend(keys, list(names.values()), loc="outside right upper", frameon=False)
     return figure
@@ -74,9 +71,7 @@ def _groups(classes: Classes | None, rows: int) -> tuple[dict[int, str], NDArray
     return names, colours[classes.codes]
 
 
-def _draw_histogram(axes: "Axes", column: CutColumn, groups: NDArray[np.intp]) -> None:
-    from matplotlib.ticker import MaxNLocator
-
+def _draw_histogram(axes: Axes, column: CutColumn, groups: NDArray[np.intp]) -> None:
     is_known = ~np.isnan(column.values)
     values, groups = column.values[is_known], groups[is_known]
     if not len(values):
@@ -91,7 +86,7 @@ def _draw_histogram(axes: "Axes", column: CutColumn, groups: NDArray[np.intp]) -
     axes.set_ylabel("rows")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     if column.spell is not None:
-        # Only values that occur are sure to be short: a level, or a date with no time of day.
+        # Ticks go on values that occur. One in between may be no level, or a date with a time of day.
         ticks = distinct
         if len(distinct) > MOST_TICKS:
             ticks = np.unique(distinct[np.searchsorted(distinct, np.linspace(distinct[0], distinct[-1], 4))])
@@ -99,7 +94,7 @@ def _draw_histogram(axes: "Axes", column: CutColumn, groups: NDArray[np.intp]) -
 
 
 def _bar_edges(distinct: Floats, rows: int) -> Floats:
-    """Equal bars that each span a whole number of the data's own steps, so that rounding makes no comb."""
+    """Edges of equal bars, each a whole number of the data's steps, or rounded data would look jagged."""
     span = distinct[-1] - distinct[0]
     step = np.diff(distinct).min() if span else max(1.0, abs(distinct[0]) / 1000)
     wanted = span / min(MOST_BARS, max(20, 2 * math.isqrt(rows)))
@@ -108,7 +103,7 @@ def _bar_edges(distinct: Floats, rows: int) -> Floats:
     return edges
 
 
-def _draw_cuts(axes: "Axes", column: CutColumn) -> None:
+def _draw_cuts(axes: Axes, column: CutColumn) -> None:
     axes.vlines(column.cuts, 0, 1, transform=axes.get_xaxis_transform(), color="black", linewidth=0.9)
     low, high = axes.get_xlim()
     labelled: dict[float, str] = {}

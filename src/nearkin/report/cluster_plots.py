@@ -1,38 +1,36 @@
 """Pictures of a clustering. `clusters` holds each row's cluster number, or -1 for none."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.report.figures import GREY, PALETTE, colour, figure_of, plain, prepare_axes
 from nearkin.report.plots import MOST_TICKS, heat_map
 from nearkin.report.scaling import classical_scaling
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-MOST_NAMED_CLUSTERS = 20
-MOST_LEAVES = 30
-RING_SPACING = 0.07
-POINTS_PER_PROFILE = 150
+MOST_NAMED_CLUSTERS = 20  # larger labels more clusters, but crowds the picture
+MOST_LEAVES = 30  # larger shows more merges, but the labels may overlap
+RING_SPACING = 0.07  # share of the map: larger keeps medoids' labels apart, but further from their rows
+POINTS_PER_PROFILE = 150  # larger gives smoother outlines, but draws more slowly
 
 
 def cluster_map(
-    distances: Floats, clusters: Integers, medoids: Integers, *, title: str, axes: "Axes | None" = None
-) -> "Figure":
+    distances: Floats, clusters: Integers, medoids: Integers, title: str, axes: Axes | None = None
+) -> Figure:
     """Rows on a plane by classical scaling. The rows at `medoids` carry their cluster's number."""
     axes = prepare_axes(axes, title)
     points, shares = classical_scaling(distances)
     x, y = points.T
     size = np.clip(4000 / len(points), 7, 40)
-    if (is_loose := clusters < 0).any():
-        axes.scatter(x[is_loose], y[is_loose], size, GREY, marker="x", lw=0.7, label="in no cluster")
-    colours = [colour(cluster) for cluster in clusters[~is_loose]]
-    axes.scatter(x[~is_loose], y[~is_loose], size, colours, alpha=0.75, linewidths=0)
-    sizes = np.bincount(clusters[~is_loose])
+    if (is_outside := clusters < 0).any():
+        axes.scatter(x[is_outside], y[is_outside], size, GREY, marker="x", lw=0.7, label="in no cluster")
+    colours = [colour(cluster) for cluster in clusters[~is_outside]]
+    axes.scatter(x[~is_outside], y[~is_outside], size, colours, alpha=0.75, linewidths=0)
+    sizes = np.bincount(clusters[~is_outside])
     named = sorted(medoids, key=lambda row: -sizes[clusters[row]])[:MOST_NAMED_CLUSTERS]
     places = _keep_apart(points[named], RING_SPACING * float(np.ptp(points, axis=0).max()))
     axes.update_datalim(places)
@@ -53,11 +51,10 @@ def cluster_map(
 
 
 def _keep_apart(points: Floats, spacing: float) -> Floats:
-    """Each point in turn, or the nearest place on a spiral around it that is clear of the earlier ones."""
+    """Places for labels: each point moves out along a spiral until it is `spacing` from the earlier ones."""
     turns = np.arange(400)
-    spiral = (
-        0.4 * spacing * np.sqrt(turns)[:, None] * np.column_stack([np.cos(2.4 * turns), np.sin(2.4 * turns)])
-    )
+    directions = np.column_stack([np.cos(2.4 * turns), np.sin(2.4 * turns)])  # 2.4 is the golden angle
+    spiral = 0.4 * spacing * np.sqrt(turns)[:, None] * directions
     places = points.copy()
     for position in range(1, len(places)):
         tries = places[position] + spiral
@@ -67,8 +64,8 @@ def _keep_apart(points: Floats, spacing: float) -> Floats:
 
 
 def silhouette_profile(
-    silhouettes: Floats, clusters: Integers, *, title: str, axes: "Axes | None" = None
-) -> "Figure":
+    silhouettes: Floats, clusters: Integers, title: str, axes: Axes | None = None
+) -> Figure:
     """Each cluster's silhouettes from best to worst. Rows whose silhouette is NaN are left out."""
     axes = prepare_axes(axes, title)
     is_scored = ~np.isnan(silhouettes)
@@ -104,8 +101,8 @@ def silhouette_profile(
 
 
 def cluster_heat_map(
-    distances: Floats, clusters: Integers, names: Sequence[Any], *, title: str, axes: "Axes | None" = None
-) -> "Figure":
+    distances: Floats, clusters: Integers, names: Sequence[Any], title: str, axes: Axes | None = None
+) -> Figure:
     """The matrix with its rows in cluster order, and the most central rows of each cluster first."""
     spread = (distances * (clusters[:, None] == clusters)).sum(axis=1)
     order = np.lexsort((spread, clusters, clusters < 0))
@@ -127,9 +124,9 @@ def cluster_heat_map(
 
 
 def dendrogram(
-    linkage: Floats, clusters: Integers, name_of: Callable[[int], Any], *, axes: "Axes | None" = None
-) -> "Figure":
-    """The last merges of a SciPy linkage matrix. A branch that is not drawn out shows its number of rows."""
+    linkage: Floats, clusters: Integers, name_of: Callable[[int], Any], axes: Axes | None = None
+) -> Figure:
+    """The last merges of a SciPy linkage matrix. A collapsed branch is labelled with its number of rows."""
     count = len(linkage) + 1
     first_drawn = 2 * count - min(count, MOST_LEAVES)
     title = f"Dendrogram: the last {MOST_LEAVES - 1} merges" if count > MOST_LEAVES else "Dendrogram"
@@ -160,8 +157,8 @@ def dendrogram(
 
 
 def choice_curve(
-    counts: Integers, scores: Floats, shuffled: Floats, chosen: int, *, axes: "Axes | None" = None
-) -> "Figure":
+    counts: Integers, scores: Floats, shuffled: Floats, chosen: int, axes: Axes | None = None
+) -> Figure:
     """The mean silhouette for each number of clusters, beside that of column-shuffled data."""
     axes = prepare_axes(axes, "Choosing the number of clusters")
     axes.plot(counts, scores, "o-", color=PALETTE[0], label="the data")

@@ -1,17 +1,15 @@
-"""What every picture shares: a figure that needs no display, colours, and users' text kept as text."""
+"""What the pictures share: making and saving a figure, colours, and labels."""
 
 import io
 from collections.abc import Iterable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
 
 from nearkin.base.atomic import PathLike, atomic_path, check_output
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 GREY = "#9a9a9a"
 # The first six are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -19,28 +17,18 @@ PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
     *("#6a3d9a", "#8c8c1c", "#7f4f24", "#1b2a49"),
 )
-LONGEST_LABEL = 28
+LONGEST_LABEL = 28  # larger cuts fewer labels short, but leaves less room for the plot
 
 
-def require_plot_extra(*modules: str) -> None:
-    """Raise ImportError, with the remedy, unless these optional libraries are installed."""
-    for module in modules:
-        if find_spec(module) is None:
-            raise ImportError(f'pictures need {module}; install it with: pip install "nearkin[plot]"')
-
-
-def new_figure(width: float, height: float) -> "Figure":
+def new_figure(width: float, height: float) -> Figure:
     """A figure that pyplot does not know of, so that it needs no display and no closing."""
-    require_plot_extra("matplotlib")
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(width, height), layout="constrained")
     # Without pyplot, a notebook would show only the figure's repr.
     vars(figure)["_repr_png_"] = partial(png_bytes, figure)
     return figure
 
 
-def prepare_axes(axes: "Axes | None", title: str, size: tuple[float, float] = (6.4, 4.6)) -> "Axes":
+def prepare_axes(axes: Axes | None, title: str, size: tuple[float, float] = (6.4, 4.6)) -> Axes:
     """The given axes, or those of a new figure, titled and with a light frame."""
     axes = axes or new_figure(*size).add_subplot()
     axes.set_title(title, loc="left", fontsize=11)
@@ -48,8 +36,8 @@ def prepare_axes(axes: "Axes | None", title: str, size: tuple[float, float] = (6
     return axes
 
 
-def figure_of(axes: "Axes") -> "Figure":
-    return axes.figure.figure
+def figure_of(axes: Axes) -> Figure:
+    return axes.figure.figure  # the whole figure, even if the axes are in a subfigure
 
 
 def colour(cluster: int) -> str:
@@ -66,17 +54,14 @@ def plain(value: object) -> str:
     return text.replace("$", r"\$")
 
 
-def png_bytes(figure: "Figure", dpi: int = 100) -> bytes:
+def png_bytes(figure: Figure, dpi: int = 100) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=dpi)
     return buffer.getvalue()
 
 
 def check_figure(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse, before the long work, a picture that could not be written."""
-    require_plot_extra("matplotlib")
-    from matplotlib.backend_bases import FigureCanvasBase
-
+    """Refuse a path that a picture could not be written to. Call this before any long computation."""
     if _format_of(path) not in FigureCanvasBase.get_supported_filetypes():
         raise ValueError(f'cannot draw into "{path}": end the name in .png, .svg or .pdf')
     check_output(path, inputs=inputs)
@@ -86,8 +71,8 @@ def _format_of(path: PathLike) -> str:
     return Path(path).suffix.lower().removeprefix(".")
 
 
-def save_figure(figure: "Figure", path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+def save_figure(figure: Figure, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
     """Write a figure in the format that the extension names, never over one of `inputs`."""
     check_figure(path)
-    with atomic_path(path, inputs=tuple(inputs)) as temporary:
+    with atomic_path(path, inputs=inputs) as temporary:
         figure.savefig(temporary, format=_format_of(path), dpi=150)

@@ -3,20 +3,20 @@
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib.figure import Figure
 
 from nearkin.base.atomic import PathLike, atomic_path, check_output
 from nearkin.base.wording import printable
-from nearkin.report.figures import PALETTE, colour, png_bytes, require_plot_extra
+from nearkin.report import require_plot_extra
+from nearkin.report.figures import PALETTE, colour, png_bytes
 from nearkin.tables.schema import Schema
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def check_page(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
-    """Refuse, before the long work, a page that could not be written."""
-    require_plot_extra("matplotlib", "jinja2")
+    """Refuse a path that a page could not be written to. Call this before any long computation."""
+    require_plot_extra("jinja2")
     if not str(path).lower().endswith((".html", ".htm")):
         raise ValueError(f'a report is a web page, so end the name "{path}" in .html')
     check_output(path, inputs=inputs)
@@ -26,12 +26,12 @@ def write_page(
     path: PathLike,
     title: str,
     description: Any,
-    figures: Sequence[tuple["Figure", str]],
+    figures: Sequence[tuple[Figure, str]],
     schema: Schema | None,
     *,
     inputs: Iterable[PathLike] = (),
 ) -> None:
-    """`description` has `summary`, `clusters`, `largest` and `notes`; each figure comes with its caption."""
+    """Write the page, from a clustering's `Description` and pairs of a figure and its caption."""
     check_page(path)
     from jinja2 import Environment, StrictUndefined
 
@@ -43,13 +43,7 @@ def write_page(
         (b64encode(png_bytes(figure, dpi=170)).decode(), figure.axes[0].get_title("left"), caption)
         for figure, caption in figures
     ]
-    page = template.render(
-        title=title,
-        description=description,
-        pictures=pictures,
-        schema=schema,
-        colour=colour,
-        colours=len(PALETTE),
-    )
+    template.globals.update(colour=colour, colours=len(PALETTE))
+    page = template.render(title=title, description=description, pictures=pictures, schema=schema)
     with atomic_path(path, inputs=inputs) as temporary:
         temporary.write_text(page, encoding="utf-8")

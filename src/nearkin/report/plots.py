@@ -1,22 +1,20 @@
 """Pictures of a matrix and of one distance. Each returns a Matplotlib figure."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from nearkin.base.arrays import Floats
 from nearkin.report.figures import PALETTE, figure_of, plain, prepare_axes
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.figure import Figure
-
-MOST_CELLS = 1200
-MOST_TICKS = 40
-MOST_BARS = 25
+MOST_CELLS = 1200  # along a side of a heat map: larger shows finer detail, but draws more slowly
+MOST_TICKS = 40  # larger labels every row of bigger matrices, but the labels may overlap
+MOST_BARS = 25  # larger shows more columns, but makes a taller figure
 
 
 def heat_map(
@@ -26,8 +24,8 @@ def heat_map(
     column_labels: Sequence[Any] | None = None,
     is_similarity: bool = False,
     title: str = "",
-    axes: "Axes | None" = None,
-) -> "Figure":
+    axes: Axes | None = None,
+) -> Figure:
     """Draw a matrix, darker for rows more alike, and red where a pair has no value.
 
     Parameters
@@ -76,7 +74,7 @@ def _shrink(values: NDArray[Any]) -> Floats:
     return means
 
 
-def _name_ticks(axis: "Axis", labels: Sequence[Any] | None, count: int) -> None:
+def _name_ticks(axis: Axis, labels: Sequence[Any] | None, count: int) -> None:
     if labels is not None and len(labels) != count:
         raise ValueError(f"{len(labels)} labels were given for {count} rows or columns; give one for each")
     positions = range(count) if count <= MOST_TICKS else np.linspace(0, count - 1, 11).astype(int).tolist()
@@ -84,7 +82,7 @@ def _name_ticks(axis: "Axis", labels: Sequence[Any] | None, count: int) -> None:
     axis.set_ticks(positions, names, fontsize=8)
 
 
-def explanation_bars(contributions: Mapping[Any, float], *, axes: "Axes | None" = None) -> "Figure":
+def explanation_bars(contributions: Mapping[Any, float], *, axes: Axes | None = None) -> Figure:
     """Draw each column's part of one distance, largest first.
 
     Examples
