@@ -217,13 +217,10 @@ def test_nothing_is_computed_unless_something_must_be_learned():
 
 def test_row_numbers_past_32_bits():
     fitted, (rows,) = fit([("X", [[0], [1], [5]])], Request("euclidean", {}), Work(1))
-    late, terms = Block(rows, 2**33), searching.Orders(0.5, True, np.dtype(float), False)
-    assert (searching._search_best(fitted, late, late, 1, terms)["row"].ravel() - 2**33).tolist() == [
-        1,
-        0,
-        1,
-    ]
-    found = searching._search_within(fitted, late, late, 2, terms)
+    late, options = Block(rows, 2**33), searching.SearchOptions(0.5, True, np.dtype(float), False)
+    found = searching._search_best(fitted, late, late, 1, options)
+    assert (found["row"].ravel() - 2**33).tolist() == [1, 0, 1]
+    found = searching._search_within(fitted, late, late, 2, options)
     assert (found["query"].tolist(), found["row"].tolist()) == ([2**33, 2**33 + 1], [2**33 + 1, 2**33])
 
 

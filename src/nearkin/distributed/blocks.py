@@ -1,16 +1,15 @@
-"""Runs of accepted rows: what workers hold, and send to one another."""
-
-from __future__ import annotations
+"""Blocks of consecutive rows, read and checked. Workers hold them and send them to one another."""
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
+from nearkin.base.arrays import Integers
 from nearkin.base.faults import Fault
 from nearkin.base.threads import Work
 from nearkin.fitted.fitted import Fitted
@@ -28,18 +27,18 @@ class Block:
     rows: Rows
     first: int  # the number of its first row in the whole table
     ids: NDArray[Any] | None = None
-    # Keeps what searches build, for the worker's later tasks. It is not sent on.
+    # Caches the records and the tree for this worker's later tasks. It is not pickled.
     _reference: Reference | None = field(default=None, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.rows, self.first, self.ids)
 
     def __sizeof__(self) -> int:
-        """Dask moves the smaller inputs of a task to the larger, and spills by size."""
+        """The size in bytes, by which Dask decides what to move between workers and what to spill."""
         return int(sizeof(getattr(self.rows.values, "packed", self.rows.values)) + sizeof(self.ids))
 
     @property
-    def numbers(self) -> NDArray[np.int64]:
+    def numbers(self) -> Integers:
         return np.arange(self.first, self.first + self.rows.size, dtype=np.int64)
 
     def reference(self, fitted: Fitted, min_overlap: float) -> Reference:
@@ -48,37 +47,32 @@ class Block:
         return self._reference
 
 
-class Place(NamedTuple):
-    """Where a partition lies in its table."""
-
-    label: str
-    first: int
-    size: int
-
-
-def read_block(fitted: Fitted, partition: Any, place: Place, id_column: Hashable | None) -> Block:
-    with _numbered_from(place.first):
-        rows = fitted.read(partition, place.label, ONE_THREAD)
-    if rows.size != place.size:
+def read_block(
+    fitted: Fitted, partition: Any, label: str, first: int, size: int, id_column: Hashable
+) -> Block:
+    """Read the partition of table `label` that starts at row `first`, and should have `size` rows."""
+    with _numbered_from(first):
+        rows = fitted.read(partition, label, ONE_THREAD)
+    if rows.size != size:
         raise ValueError(
-            f"a partition of {place.label} had {place.size:,} rows, and now has {rows.size:,}; "
+            f"a partition of {label} had {size:,} rows, and now has {rows.size:,}; "
             "it must be the same each time that it is computed, so persist it or write it to files"
         )
     if isinstance(rows.values, np.memmap):  # a block fits in memory, where search can prune
         rows = rows._replace(values=np.asarray(rows.values))
     rows = rows._replace(is_announced=True)  # the client announces constant rows, once
-    return Block(rows, place.first, None if id_column is None else column_values(partition, id_column))
+    return Block(rows, first, None if id_column is None else column_values(partition, id_column))
 
 
 def in_form(rows: Rows, form: str) -> Rows:
-    """Yes/no columns are bits only if no partition has a gap in them."""
+    """Unpack bits to floats if `form` says so. Yes/no columns stay bits only if no partition has a gap."""
     if rows.form != "bits" or form == "bits":
         return rows
     return rows._replace(values=rows.values.astype(form), form=form, is_single=form == "float32")
 
 
 def check_block(fitted: Fitted, block: Block, form: str) -> Block:
-    """Refuse now the cells that the measure cannot take, while it is plain which table they are in."""
+    """The block in `form`. Cells that the measure cannot take are refused here, with their table's row."""
     block = replace(block, rows=in_form(block.rows, form))
     if fitted.measure and fitted.measure.prepare:
         constant_rows(fitted, block)
@@ -86,7 +80,7 @@ def check_block(fitted: Fitted, block: Block, form: str) -> Block:
 
 
 def constant_rows(fitted: Fitted, block: Block) -> list[int]:
-    """The rows for which the measure has no value."""
+    """Check every row, and return those for which the measure is undefined."""
     maker = RecordMaker(fitted.plan(block.rows, block.rows), block.rows._replace(is_announced=False))
     with _numbered_from(block.first):
         maker.check_all(ONE_THREAD)
@@ -94,9 +88,8 @@ def constant_rows(fitted: Fitted, block: Block) -> list[int]:
 
 
 def slice_block(block: Block, rows: slice) -> Block:
-    return Block(
-        block.rows.take(rows), block.first + rows.start, None if block.ids is None else block.ids[rows]
-    )
+    ids = None if block.ids is None else block.ids[rows]
+    return Block(block.rows.take(rows), block.first + rows.start, ids)
 
 
 def join_blocks(*blocks: Block) -> Block:

@@ -1,6 +1,4 @@
-"""The public calls."""
-
-from __future__ import annotations
+"""The public functions of `nearkin.distributed`."""
 
 import math
 from operator import getitem
@@ -11,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from nearkin.distributed.graph import Graph
 from nearkin.distributed.searching import DistributedSearch, Found
-from nearkin.distributed.tables import Table
+from nearkin.distributed.tables import DaskTable
 from nearkin.distributed.tiles import lazy_matrix
 from nearkin.fitted.fit import Metric, Request
 from nearkin.search.index import Neighbors
@@ -83,17 +81,15 @@ def nearest(
     >>> indices.ravel()
     array([1, 0, 1])
     """
-    graph = Graph()
-    search = DistributedSearch(
-        graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap
-    )
+    graph, request = Graph(), _request(metric, schema, missing, params)
+    search = DistributedSearch(graph, *_tables(graph, X, Y), request, min_overlap)
     bands = search.nearest(k)
 
     def array(name: str, dtype: DTypeLike) -> Any:
         chunks = [graph.add(getitem, band.found, name) for band in bands]
         return graph.array(chunks, [band.height for band in bands], dtype, int(k))
 
-    return Neighbors(array("distance", search.orders.dtype), array("row", np.int64))
+    return Neighbors(array("distance", search.options.dtype), array("row", np.int64))
 
 
 def within(
@@ -124,18 +120,16 @@ def within(
     """
     import dask.dataframe as dd
 
-    graph = Graph()
-    search = DistributedSearch(
-        graph, *_tables(graph, X, Y), _request(metric, schema, missing, params), min_overlap
-    )
-    pair = np.dtype([("query", np.int64), ("row", np.int64), ("distance", search.orders.dtype)])
+    graph, request = Graph(), _request(metric, schema, missing, params)
+    search = DistributedSearch(graph, *_tables(graph, X, Y), request, min_overlap)
+    pair = np.dtype([("query", np.int64), ("row", np.int64), ("distance", search.options.dtype)])
     chunks = [graph.add(_as_records, band.found, pair) for band in search.within(radius)]
     return dd.from_dask_array(graph.array(chunks, [math.nan] * len(chunks), pair))
 
 
-def _tables(graph: Graph, X: Any, Y: Any) -> tuple[Table, Table | None]:
-    first = Table.of(X, "X", graph)
-    return first, None if Y is None else first if Y is X else Table.of(Y, "Y", graph)
+def _tables(graph: Graph, X: Any, Y: Any) -> tuple[DaskTable, DaskTable | None]:
+    first = DaskTable.of(X, "X", graph)
+    return first, None if Y is None else first if Y is X else DaskTable.of(Y, "Y", graph)
 
 
 def _request(metric: Metric | None, schema: Any, missing: str | None, params: dict[str, Any]) -> Request:

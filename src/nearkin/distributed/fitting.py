@@ -1,4 +1,4 @@
-"""Fit once, over all partitions."""
+"""Fit a measure once, over all partitions."""
 
 from collections.abc import Hashable, Sequence
 from functools import reduce
@@ -7,7 +7,7 @@ from typing import Any
 from nearkin.distributed.blocks import ONE_THREAD
 from nearkin.distributed.graph import Graph
 from nearkin.distributed.sides import Side
-from nearkin.distributed.tables import Table, measure_tables
+from nearkin.distributed.tables import DaskTable, count_rows_of
 from nearkin.fitted.fit import Request, Survey, fit
 from nearkin.fitted.fitted import Fitted
 from nearkin.fitted.plan import announce_constant_rows
@@ -17,8 +17,10 @@ from nearkin.tables.schema import Schema
 from nearkin.tables.table_profile import TableProfile, profile_table
 
 
-class _Partitions(Survey):
-    def __init__(self, graph: Graph, tables: list[Table]) -> None:
+class _PartitionSurvey(Survey):
+    """Lets `fit`, which is given only the tables' heads, learn from all their rows."""
+
+    def __init__(self, graph: Graph, tables: list[DaskTable]) -> None:
         self.graph, self.tables = graph, tables
         self.by_label = {table.label: table for table in tables}
 
@@ -27,27 +29,29 @@ class _Partitions(Survey):
         for label, head in tables:
             own = {name: kind for name, kind in declared.items() if name in head}
             kinds = graph.share(Schema(own, reasons=declared.reasons, id_column=declared.id_column))
-            parts = [
-                graph.add(_profile, part, label, tuple(head), kinds)
-                for part in self.by_label[label].partitions
-            ]
-            merged.append(graph.reduce(_merge_profiles, parts))
-        return measure_tables(graph, self.tables, merged)
+            partitions = self.by_label[label].partitions
+            parts = [graph.add(_profile, part, label, tuple(head), kinds) for part in partitions]
+            merged.append(graph.reduce(reduce, parts, TableProfile.merge))
+        return count_rows_of(graph, self.tables, merged)
 
     def numbers(self, fitted: Fitted, rows: list[Rows]) -> list[Any]:
-        measure_tables(self.graph, self.tables, [])
-        return [
-            Side(self.graph, self.by_label[each.label], fitted, self.graph.share(fitted)) for each in rows
-        ]
+        count_rows_of(self.graph, self.tables)
+        shared = self.graph.share(fitted)
+        return [Side(self.graph, self.by_label[each.label], fitted, shared) for each in rows]
 
 
 def read_sides(
-    graph: Graph, learned_from: list[Table], others: list[Table], request: Request, *, with_ids: bool = False
+    graph: Graph,
+    learned_from: list[DaskTable],
+    others: list[DaskTable],
+    request: Request,
+    *,
+    with_ids: bool = False,
 ) -> list[Side]:
-    """A side for each table, on the scales learned from some of them."""
+    """Fit on the tables `learned_from`, and return a side for each of them and then of the `others`."""
     tables, heads = [*learned_from, *others], [(table.label, table.head) for table in learned_from]
-    fitted = fit(heads, request, ONE_THREAD, _Partitions(graph, tables))[0]
-    measure_tables(graph, tables, [])
+    fitted = fit(heads, request, ONE_THREAD, _PartitionSurvey(graph, tables))[0]
+    count_rows_of(graph, tables)
     shared, id_column = graph.share(fitted), fitted.schema.id_column if with_ids and fitted.schema else None
     sides = {
         table: Side(graph, table, fitted, shared, id_column if _has_column(table, id_column) else None)
@@ -57,13 +61,9 @@ def read_sides(
     return [sides[table] for table in tables]
 
 
-def _has_column(table: Table, name: Hashable) -> bool:
+def _has_column(table: DaskTable, name: Hashable) -> bool:
     return is_table(table.head) and name in read_columns(table.head)
 
 
 def _profile(partition: Any, label: str, names: Sequence[Hashable], declared: Schema) -> TableProfile:
     return profile_table(read_columns(partition, label).named_like(names, label), declared)
-
-
-def _merge_profiles(*parts: TableProfile) -> TableProfile:
-    return reduce(TableProfile.merge, parts)

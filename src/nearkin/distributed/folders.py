@@ -1,7 +1,5 @@
 """Results as a folder of files, which workers write. It replaces an earlier one whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -19,8 +17,8 @@ from nearkin.distributed.graph import Graph, Pending
 from nearkin.distributed.listing import Listing
 from nearkin.files.write import write_matrix
 
-LEAST_PAIR_BYTES = 8
-REMOVAL_TRIES = 10  # a task that is still running can add a file while its folder is being removed
+LEAST_PAIR_BYTES = 8  # on disk: larger catches a lack of space sooner, but may refuse output that fits
+REMOVAL_TRIES = 10  # running tasks can add files: larger leaves fewer folders behind, but takes longer
 _OUR_FILE = re.compile(r"neighbors-\d+\.parquet|rows-\d+-columns-\d+\.npy")
 
 
@@ -33,16 +31,15 @@ def check_outside(path: PathLike, inputs: Iterable[PathLike]) -> None:
 
 
 def check_folder(path: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Refuse a place where writing would lose something."""
+    """Refuse a folder that cannot be written, or that holds anything but earlier results."""
     check_outside(path, inputs)
     target = Path(path).expanduser().resolve()
     if not target.exists():
-        return check_output(target)
-    if not target.is_dir() or not all(_OUR_FILE.fullmatch(entry.name) for entry in target.iterdir()):
+        check_output(target)
+    elif not target.is_dir() or not all(_OUR_FILE.fullmatch(entry.name) for entry in target.iterdir()):
         raise ValueError(f"{path} exists, and is not a folder of earlier results; choose another name")
-    if not (os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)):
+    elif not (os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)):
         raise ValueError(f"cannot write {path}: it or its folder is read-only; choose another place")
-    return None
 
 
 def write_neighbors(graph: Graph, listings: list[Pending], path: PathLike, pairs: int | None) -> list[int]:
@@ -66,7 +63,7 @@ def write_tiles(matrix: Any, path: PathLike) -> None:
 
 
 def _padded(numbers: Iterable[int]) -> list[str]:
-    """So that the names sort as the numbers do."""
+    """Rising numbers padded with zeros, so that file names sort in the same order."""
     words = list(map(str, numbers))
     return [word.zfill(len(words[-1])) for word in words]
 
@@ -92,6 +89,7 @@ def _require_shared(folder: Path) -> None:
 
 @contextmanager
 def _atomic_folder(path: PathLike, size: int | None) -> Iterator[Path]:
+    """Give a temporary folder, which replaces `path` if the block succeeds."""
     target = Path(path).expanduser().resolve()
     stem = f".{target.name[:40]}.{os.urandom(4).hex()}"
     partial, earlier = target.with_name(f"{stem}.partial"), target.with_name(f"{stem}.earlier")

@@ -1,7 +1,5 @@
 """Neighbours as the table that the command line writes, a block of queries at a time."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +10,7 @@ import polars as pl
 from nearkin.distributed.blocks import Block
 from nearkin.distributed.graph import Graph, Pending
 from nearkin.distributed.searching import Band, DistributedSearch, Found
-from nearkin.distributed.tables import Table
+from nearkin.distributed.tables import DaskTable
 from nearkin.search.listing import neighbor_columns
 from nearkin.tables.frames import frame_like
 
@@ -22,8 +20,10 @@ class Listing(NamedTuple):
     unanswered: list[int]  # the queries, numbered from 1, for which no row has enough values to compare
 
 
-def listings(search: DistributedSearch, bands: list[Band], queries: Table, reference: Table) -> list[Pending]:
-    """The tables' heads are Polars frames."""
+def listings(
+    search: DistributedSearch, bands: list[Band], queries: DaskTable, reference: DaskTable
+) -> list[Pending]:
+    """A `Listing` for each band. The heads of both tables must be Polars frames."""
     schema, id_types = search.reference.fitted.schema, {}
     for name, table in (("query_id", queries), ("neighbor_id", reference)):
         if schema and (dtype := table.head.schema.get(schema.id_column)) is not None:
@@ -32,29 +32,25 @@ def listings(search: DistributedSearch, bands: list[Band], queries: Table, refer
 
 
 def _listing(queries: Block, found: Found, id_types: Any) -> Listing:
-    """`id_types` keeps every block's columns alike, even where all of its ids are gaps."""
+    """Ids are cast to `id_types`, so that a block whose ids are all gaps has the same schema as the rest."""
     if "query" in found:
         chosen: Any = np.lexsort((found["distance"], found["query"]))
         query_rows, unanswered = found["query"][chosen] - queries.first, []
     else:
         chosen = found["row"] >= 0
         query_rows, unanswered = np.nonzero(chosen)[0], (queries.numbers[~chosen[:, 0]] + 1).tolist()
-    details: Any = (
-        found[name][chosen] if name in found else None
-        for name in ("row", "distance", "neighbor_id", "columns_compared")
-    )
-    rows, distances, ids, compared = details
+    rows, distances, compared = (found[name][chosen] for name in ("row", "distance", "columns_compared"))
+    ids = found["neighbor_id"][chosen] if "neighbor_id" in found else None
     query_ids = None if queries.ids is None else queries.ids[query_rows]
-    columns = neighbor_columns(
-        query_rows + queries.first, rows, distances, query_ids, ids, compared, query_rows
-    )
+    numbers = query_rows + queries.first
+    columns = neighbor_columns(numbers, rows, distances, query_ids, ids, compared, query_rows)
     return Listing(frame_like(None, columns).cast(id_types), unanswered)
 
 
 def fetched_in_order(client: Any, graph: Graph, parts: list[Pending], unanswered: list[int]) -> Iterator[Any]:
-    """The frames, which the cluster holds until they are taken. `unanswered` collects such queries."""
+    """Yield each listing's frame, and add its unanswered queries to `unanswered`."""
     futures = deque(client.get(graph.tasks, [part.key for part in parts], sync=False))
-    while futures:
+    while futures:  # dropping a future frees its result on the cluster
         listing = futures.popleft().result()
         unanswered += listing.unanswered
         yield listing.frame

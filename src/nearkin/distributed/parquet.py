@@ -1,12 +1,10 @@
 """A folder of Parquet files as a partitioned table. The client reads only footers and ordered levels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import polars as pl
 import pyarrow as pa
@@ -15,8 +13,8 @@ import pyarrow.dataset as ds
 from nearkin.base.threads import run_tasks
 from nearkin.base.wording import column_listing
 from nearkin.distributed.graph import Graph, block_bytes
-from nearkin.distributed.tables import Table
-from nearkin.files.parquet_types import (
+from nearkin.distributed.tables import DaskTable
+from nearkin.files.parquet import (
     UNNAMED_INDEX,
     level_order,
     named_ranges,
@@ -26,15 +24,15 @@ from nearkin.files.parquet_types import (
 )
 from nearkin.files.reference import find_column
 
-FOOTERS_AT_ONCE = 16  # reading them is mostly waiting
+FOOTERS_AT_ONCE = 16  # larger overlaps more waiting for the disk, but holds more files open
 
 
 def is_parquet(path: str) -> bool:
     return Path(path).expanduser().is_dir() or Path(path).suffix.lower() == ".parquet"
 
 
-def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> Table:
-    """The files follow one another in the order of their names, with part.9 before part.10."""
+def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> DaskTable:
+    """Open a Parquet file or folder. Files are taken in the order of their names, part.9 before part.10."""
     root = Path(path).expanduser().resolve()  # workers have another working folder
     if not root.exists():
         raise ValueError(f"cannot read {path}: it does not exist; check the path")
@@ -59,37 +57,30 @@ def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> Ta
         ranges = [{name: own[name] for name in own if name not in dropped} for own in ranges]
         orders = _orders(path, fragments, ordered_columns(schema, head))
         pieces = [piece for pair in zip(fragments, ranges, strict=True) for piece in _pieces(*pair)]
-    sizes = [piece.size for piece in pieces]
+    sizes = [size for _, size, _ in pieces]
     if not sum(sizes):
         raise ValueError(f"{path} has no rows; export the table again with its data")
     shared = graph.share((schema, orders))
-    partitions = [graph.add(read_row_groups, piece.fragment, shared, piece.ranges) for piece in pieces]
+    partitions = [graph.add(read_row_groups, groups, shared, own) for groups, _, own in pieces]
     head = restored(path, _as_frame(schema.empty_table()), orders, dict.fromkeys(ranges[0], range(0)))
-    return Table(path, head, partitions, sizes)
+    return DaskTable(path, head, partitions, sizes)
 
 
 def _orders(path: str, fragments: Sequence[Any], names: list[str]) -> dict[str, list[str]]:
-    """A file's first row brings all of its levels."""
+    """The order of each of these columns' levels. Reading a file's first row gives all of its levels."""
     if not names:
         return {}
     tops = run_tasks(lambda fragment: fragment.head(1, columns=names), fragments, FOOTERS_AT_ONCE)
     return {name: level_order(path, name, tops) for name in names}
 
 
-class _Piece(NamedTuple):
-    """Some row groups of a file, with their part of its evenly spaced index."""
-
-    fragment: Any
-    size: int
-    ranges: dict[str, range]
-
-
-def _pieces(fragment: Any, ranges: dict[str, range]) -> Iterator[_Piece]:
+def _pieces(fragment: Any, ranges: dict[str, range]) -> Iterator[tuple[Any, int, dict[str, range]]]:
+    """Split a file into partitions: the row groups, the row count and the part of pandas' range index."""
     start = 0
     for run in _runs(fragment):
         stop = start + sum(group.num_rows for group in run)
         own = {name: values[start:stop] for name, values in ranges.items()}
-        yield _Piece(fragment.subset(row_group_ids=[group.id for group in run]), stop - start, own)
+        yield fragment.subset(row_group_ids=[group.id for group in run]), stop - start, own
         start = stop
 
 
@@ -102,7 +93,7 @@ def _check_alike(files: Sequence[Path], columns: Sequence[set[str]]) -> None:
 def read_row_groups(
     fragment: Any, types: tuple[Any, dict[str, list[str]]], ranges: dict[str, range]
 ) -> pl.DataFrame:
-    """By Arrow, because it can keep to the task's one thread."""
+    """Read a partition. Arrow does the reading, because it can be held to the task's one thread."""
     schema, orders = types
     with _reading(fragment.path):
         frame = _as_frame(fragment.to_table(schema=schema, use_threads=False))
@@ -114,7 +105,7 @@ def _as_frame(table: Any) -> pl.DataFrame:
 
 
 def _data_files(folder: Path) -> Iterator[Path]:
-    """Writers keep their notes and unfinished work under names that start with _ or a dot."""
+    """A folder's Parquet files, at any depth. Names that start with _ or a dot are a writer's own notes."""
     for path in folder.iterdir():
         if path.name.startswith(("_", ".")):
             continue

@@ -1,7 +1,5 @@
 """Search each block of the reference for each block of queries, and merge what is found."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,26 +12,28 @@ from nearkin.distributed.blocks import ONE_THREAD, Block
 from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity, sized_name
 from nearkin.distributed.sides import heights
-from nearkin.distributed.tables import Table
+from nearkin.distributed.tables import DaskTable
 from nearkin.fitted.fit import Request
 from nearkin.fitted.fitted import Fitted
 from nearkin.pairwise.matrices import natural_dtype
 from nearkin.search.index import checked_overlap
 from nearkin.search.reference import Queries, Reference
 
-# Facts about pairs, by name: for the k best an array of (queries, k), and for a radius a flat one.
+# What a search found, such as "row" and "distance". Arrays are (queries, k), or flat for a radius.
 Found: TypeAlias = dict[str, NDArray[Any]]
 
-TASKS_PER_SLOT = 8  # so that the last task leaves the other workers idle only briefly
-LEAST_QUERIES = 256  # fewer do not repay the packing of a reference block
-LEAST_PAIRS = 2**22  # fewer cost less to compare than to schedule
-MOST_PAIRS = 2**37  # minutes of work, which is what a dead worker's task should lose
-# One large tree is searched far sooner than several small ones, so its block grows where memory allows.
-QUERIES_WORTH_A_TREE, MOST_GROWTH, BLOCKS_IN_MEMORY = 2**14, 8, 16
+TASKS_PER_SLOT = 8  # larger leaves workers less idle at the end, but costs more scheduling
+LEAST_QUERIES = 256  # in a task: larger packs each reference block less often, but uses fewer workers
+LEAST_PAIRS = 2**22  # in a task: larger costs less scheduling, but a small search uses fewer workers
+MOST_PAIRS = 2**37  # in a task: larger needs fewer tasks, but more work is lost when a worker dies
+# One large tree is quicker to search than several small ones, so a reference block with a tree may grow.
+QUERIES_WORTH_A_TREE = 2**14  # larger builds fewer big trees in vain, but more searches prune poorly
+MOST_GROWTH = 8  # larger prunes better, but blocks are slower to send and their trees to build
+BLOCKS_IN_MEMORY = 16  # that must fit in a slot's memory: larger is safer, but allows less growth
 
 
-class Orders(NamedTuple):
-    """What every task of a search is told."""
+class SearchOptions(NamedTuple):
+    """The settings that all tasks of a search share."""
 
     min_overlap: float
     is_own: bool  # the queries are the reference's rows, and may not find themselves
@@ -41,14 +41,22 @@ class Orders(NamedTuple):
     is_listing: bool  # ids and the number of columns compared are wanted too
 
 
+class Band(NamedTuple):
+    """A block of queries, and their neighbours in the whole reference."""
+
+    height: int
+    queries: Pending
+    found: Pending
+
+
 class DistributedSearch:
-    """Queries against a reference or, without one, against each other."""
+    """Builds the tasks that search a reference for each query or, without one, the other queries."""
 
     def __init__(
         self,
         graph: Graph,
-        queries: Table,
-        reference: Table | None,
+        queries: DaskTable,
+        reference: DaskTable | None,
         request: Request,
         min_overlap: float,
         *,
@@ -58,21 +66,21 @@ class DistributedSearch:
         self.graph = graph
         self.reference, self.queries = read_sides(graph, [searched], [queries], request, with_ids=is_listing)
         dtype = natural_dtype(self.queries.sample, self.reference.sample)
-        self.orders = Orders(min_overlap, reference is None, dtype, is_listing)
+        self.options = SearchOptions(min_overlap, reference is None, dtype, is_listing)
 
     def nearest(self, k: int) -> list[Band]:
         as_large = self.reference.sample._replace(values=np.empty((self.reference.size, 0)))
-        self._stand_in(as_large).check_k(k, Queries(as_large, np.array([0 if self.orders.is_own else -1])))
+        self._stand_in(as_large).check_k(k, Queries(as_large, np.array([0 if self.options.is_own else -1])))
         return self._bands(_search_best, _merge_best, int(k), most_queries=block_bytes() // (32 * int(k)))
 
     def within(self, radius: float) -> list[Band]:
         nobody = Queries(self.reference.sample, np.empty(0, np.int64))
-        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.orders.dtype))
+        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.options.dtype))
         return self._bands(_search_within, _merge_within, radius, most_queries=self.queries.size)
 
     def _stand_in(self, rows: Any) -> Reference:
-        """Checks arguments before there are any tasks."""
-        return Reference(self.reference.fitted, rows, self.orders.min_overlap)
+        """A reference without data, whose own checks refuse a bad k or radius before any task runs."""
+        return Reference(self.reference.fitted, rows, self.options.min_overlap)
 
     def _bands(self, search: Any, merge: Any, goal: float, *, most_queries: int) -> list[Band]:
         down, across = self._cuts(most_queries)
@@ -82,87 +90,82 @@ class DistributedSearch:
         for span in down:
             asked = self.queries.block(span)
             parts = [
-                graph.add(search, shared, asked, block, goal, self.orders, name=name) for block in searched
+                graph.add(search, shared, asked, block, goal, self.options, name=name) for block in searched
             ]
             bands.append(Band(span.stop - span.start, asked, graph.reduce(merge, parts, goal)))
         return bands
 
     def _cuts(self, most_queries: int) -> tuple[list[slice], list[slice]]:
-        """Pruning gains with the size of a reference block, so the queries are divided first."""
+        """The spans of the query blocks and of the reference blocks."""
         queries, reference, (slots, memory) = self.queries, self.reference, capacity()
         tasks = max(1, min(TASKS_PER_SLOT * slots, queries.size * reference.size // LEAST_PAIRS))
-        growth, plan = 1, reference.fitted.plan(queries.sample, reference.sample, self.orders.min_overlap)
+        growth, plan = 1, reference.fitted.plan(queries.sample, reference.sample, self.options.min_overlap)
         if plan.boxes and queries.size >= QUERIES_WORTH_A_TREE:
             growth = max(1, min(MOST_GROWTH, memory // (BLOCKS_IN_MEMORY * block_bytes())))
         across = reference.cut(width := growth * reference.most_rows)
         height = max(LEAST_QUERIES, -(-queries.size * len(across) // tasks))
-        brief = growth * MOST_PAIRS // max(1, *heights(across))
-        down = queries.cut(max(1, min(height, queries.most_rows, most_queries, brief)))
+        most_height = growth * MOST_PAIRS // max(1, *heights(across))
+        down = queries.cut(max(1, min(height, queries.most_rows, most_queries, most_height)))
+        # Large reference blocks prune better, so divide them further only if there are too few tasks.
         if 2 * len(down) * len(across) <= tasks:
             across = reference.cut(min(width, -(-reference.size * len(down) // tasks)))
         return down, across
 
 
-class Band(NamedTuple):
-    """A block of queries, and what the whole reference holds for them."""
-
-    height: int
-    queries: Pending
-    found: Pending
-
-
-def _opened(fitted: Fitted, asked: Block, searched: Block, orders: Orders) -> tuple[Reference, Queries]:
+def _local_search(
+    fitted: Fitted, asked: Block, searched: Block, options: SearchOptions
+) -> tuple[Reference, Queries]:
+    """Two blocks as the local search takes them."""
     own = asked.numbers - searched.first
-    excluded = np.where(orders.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
-    return searched.reference(fitted, orders.min_overlap), Queries(asked.rows, excluded)
+    excluded = np.where(options.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
+    return searched.reference(fitted, options.min_overlap), Queries(asked.rows, excluded)
 
 
-def _search_best(fitted: Fitted, asked: Block, searched: Block, k: int, orders: Orders) -> Found:
-    reference, queries = _opened(fitted, asked, searched, orders)
+def _search_best(fitted: Fitted, asked: Block, searched: Block, k: int, options: SearchOptions) -> Found:
+    reference, queries = _local_search(fitted, asked, searched, options)
     shape = asked.rows.size, min(k, searched.rows.size)
     order, rows = np.empty(shape), np.empty(shape, np.int64)
     for span, *best in reference.best_blocks(queries, shape[1], ONE_THREAD, as_ranked=True):
         order[span], rows[span] = best
     is_taken = rows >= 0
     found = {"order": np.where(is_taken, order, np.nan), "row": np.where(is_taken, rows + searched.first, -1)}
-    plan = fitted.plan(asked.rows, searched.rows, orders.min_overlap)
-    if plan.ranking:  # the order is by a value that does not saturate
+    if fitted.plan(asked.rows, searched.rows, options.min_overlap).ranking:
+        # The search ranked by another value than the distance, which is still to be computed.
         order[is_taken] = reference.paired(asked.rows, np.nonzero(is_taken)[0], rows[is_taken], ONE_THREAD)
-    found["distance"] = order.astype(orders.dtype, copy=False)
-    if orders.is_listing:
-        for name, values in _details(
-            reference, asked, searched, np.nonzero(is_taken)[0], rows[is_taken]
-        ).items():
+    found["distance"] = order.astype(options.dtype, copy=False)
+    if options.is_listing:
+        details = _details(reference, asked, searched, np.nonzero(is_taken)[0], rows[is_taken])
+        for name, values in details.items():
             found[name] = np.zeros(shape, values.dtype)
             found[name][is_taken] = values
     return found
 
 
-def _merge_best(k: int, *parts: Found) -> Found:
-    """The parts are in row order, so a stable sort breaks ties by row. Empty places, as NaN, come last."""
+def _merge_best(k: int, parts: list[Found]) -> Found:
+    # The parts are in row order, so a stable sort breaks ties by row. Empty places are NaN, and come last.
     joined = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
     best = np.argsort(joined["order"], axis=1, kind="stable")[:, :k]
     return {name: np.take_along_axis(values, best, axis=1) for name, values in joined.items()}
 
 
-def _search_within(fitted: Fitted, asked: Block, searched: Block, radius: float, orders: Orders) -> Found:
-    reference, queries = _opened(fitted, asked, searched, orders)
-    pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, orders.dtype))]
+def _search_within(
+    fitted: Fitted, asked: Block, searched: Block, radius: float, options: SearchOptions
+) -> Found:
+    reference, queries = _local_search(fitted, asked, searched, options)
+    pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, options.dtype))]
     if searched.rows.size:
-        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, orders.dtype, is_kept=True):
-            pieces.append(
-                (np.arange(span.start, span.stop).repeat(np.diff(near.indptr)), near.indices, near.data)
-            )
+        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, options.dtype, is_kept=True):
+            owners = np.arange(span.start, span.stop).repeat(np.diff(near.indptr))
+            pieces.append((owners, near.indices, near.data))
     query_rows, rows, distances = map(np.concatenate, zip(*pieces, strict=True))
     found = {"query": query_rows + asked.first, "row": rows + searched.first, "distance": distances}
-    return found | _details(reference, asked, searched, query_rows, rows) if orders.is_listing else found
+    return found | _details(reference, asked, searched, query_rows, rows) if options.is_listing else found
 
 
-def _merge_within(radius: float, *parts: Found) -> Found:
+def _merge_within(radius: float, parts: list[Found]) -> Found:
     pairs = sum(len(part["row"]) for part in parts)
-    require_memory(
-        8 * (len(parts[0]) + 2) * pairs, f"a radius that matches over {pairs:,} pairs", Phrase.FEWER_MATCHES
-    )
+    size = 8 * (len(parts[0]) + 2) * pairs
+    require_memory(size, f"a radius that matches over {pairs:,} pairs", Phrase.FEWER_MATCHES)
     by_query = np.argsort(np.concatenate([part["query"] for part in parts]), kind="stable")
     return {name: np.concatenate([part[name] for part in parts])[by_query] for name in parts[0]}
 
@@ -170,7 +173,8 @@ def _merge_within(radius: float, *parts: Found) -> Found:
 def _details(
     reference: Reference, asked: Block, searched: Block, query_rows: Integers, rows: Integers
 ) -> Found:
-    counts = reference.columns_compared(asked.rows, query_rows, rows, ONE_THREAD)
-    return {"columns_compared": counts} | (
-        {} if searched.ids is None else {"neighbor_id": searched.ids[rows]}
-    )
+    """The further columns that a listing shows for these pairs."""
+    found = {"columns_compared": reference.columns_compared(asked.rows, query_rows, rows, ONE_THREAD)}
+    if searched.ids is not None:
+        found["neighbor_id"] = searched.ids[rows]
+    return found

@@ -1,6 +1,4 @@
-"""One side of a comparison: a table, read by a fitted, and cut into blocks of any height."""
-
-from __future__ import annotations
+"""One side of a comparison: a table that a `Fitted` has read, and that can be cut into blocks."""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
@@ -13,27 +11,27 @@ from nearkin.base.arrays import spans
 from nearkin.catalogue import covariance
 from nearkin.catalogue.covariance import Moments
 from nearkin.distributed import blocks
-from nearkin.distributed.blocks import Block, Place
+from nearkin.distributed.blocks import Block
 from nearkin.distributed.graph import Graph, Pending, block_bytes
-from nearkin.distributed.tables import Table
+from nearkin.distributed.tables import DaskTable
 from nearkin.fitted.fitted import Fitted
 from nearkin.fitted.plan import RecordMaker
 from nearkin.inputs.arrays import as_floats
 
-# The rows of a sparse table are taken to store at most this many values.
-SPARSE_ROW_VALUES = 256
+SPARSE_ROW_VALUES = 256  # assumed in a sparse row: larger is safer for memory, but makes more tasks
 
 
 class Side(covariance.Partitioned):
+    """A table's blocks. `shared` is `fitted` as a task argument; `sample` has their form, and no rows."""
+
     def __init__(
         self,
         graph: Graph,
-        table: Table,
+        table: DaskTable,
         fitted: Fitted,
         shared: Pending,
         id_column: Hashable | None = None,
     ) -> None:
-        """`shared` is the fitted as tasks get it."""
         assert table.sizes is not None
         self.graph, self.fitted, self.shared, self.size = graph, fitted, shared, table.size
         self.sample = fitted.read(table.head, table.label, blocks.ONE_THREAD).take(slice(0))
@@ -41,12 +39,12 @@ class Side(covariance.Partitioned):
         filled = [(part, size) for part, size in zip(table.partitions, table.sizes, strict=True) if size]
         self.edges = [0, *accumulate(size for _, size in filled)]
         self.parts = [
-            graph.add(blocks.read_block, shared, part, Place(table.label, first, size), id_column)
+            graph.add(blocks.read_block, shared, part, table.label, first, size, id_column)
             for (part, size), first in zip(filled, self.edges, strict=False)
         ]
 
     def check(self) -> RecordMaker:
-        """Settle what takes every partition to know. The result lists the rows that have no value."""
+        """Give all partitions one form, and check their cells. The result holds the constant rows."""
         graph, fitted = self.graph, self.fitted
         if self.sample.form == "bits" and fitted.schema is not None:
             forms = set(graph.compute([graph.add(_form, part) for part in self.parts]))
@@ -81,25 +79,24 @@ class Side(covariance.Partitioned):
         return [slice(start, stop) for start, stop in pairwise(edges)]
 
     def block(self, span: slice) -> Pending:
+        """These rows as one block, sliced and joined from the partitions that hold them."""
         if span.start == span.stop:
             return self.graph.share(Block(self.sample, 0, np.empty(0, object) if self.has_ids else None))
         pieces = []
         for at in range(bisect_right(self.edges, span.start) - 1, bisect_right(self.edges, span.stop - 1)):
             first, size = self.edges[at], self.edges[at + 1] - self.edges[at]
             rows = slice(max(0, span.start - first), min(size, span.stop - first))
-            is_whole = rows == slice(0, size)
-            pieces.append(
-                self.parts[at] if is_whole else self.graph.add(blocks.slice_block, self.parts[at], rows)
-            )
+            part = self.parts[at]
+            pieces.append(part if rows == slice(0, size) else self.graph.add(blocks.slice_block, part, rows))
         return self.graph.add(blocks.join_blocks, *pieces) if len(pieces) > 1 else pieces[0]
 
     def moments(self, *, between_columns: bool) -> Moments:
-        # A task takes 2ⁿ of the blocks that one machine would, so the sums round as they do there.
+        # Each task takes 2ⁿ of the blocks that one machine would use, so the sums round as they do there.
         height = covariance.rows_per_block(self.shape[1], between_columns=between_columns)
         height <<= max(0, (self.most_rows // height).bit_length() - 1)
         cuts = spans(self.size, height) or [slice(0, 0)]
         parts = [self.graph.add(_moments, self.block(span), between_columns) for span in cuts]
-        whole: Moments = self.graph.compute([self.graph.reduce(_merge_moments, parts)])[0]
+        whole: Moments = self.graph.compute([self.graph.reduce(covariance.merged, parts)])[0]
         return whole
 
     def __getitem__(self, rows: slice) -> Any:
@@ -120,10 +117,6 @@ def _form(block: Block) -> str:
 
 def _moments(block: Block, between_columns: bool) -> Moments:
     return covariance.moments_of(block.rows.values, between_columns=between_columns)
-
-
-def _merge_moments(*parts: Moments) -> Moments:
-    return covariance.merged(parts)
 
 
 def _pick(block: Block, numbers: Any) -> Any:

@@ -1,8 +1,7 @@
-"""One argument, as partitions that tasks can fetch."""
-
-from __future__ import annotations
+"""An input table, as partitions that tasks can fetch."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,16 +15,16 @@ from nearkin.tables.frames import is_table, library_of, read_columns
 
 
 @dataclass(eq=False)
-class Table:
+class DaskTable:
     label: str
     head: Any  # shows the columns and their types: no rows, or all those of a table that is in memory
     partitions: list[Pending]
     sizes: list[int] | None = None  # the rows in each partition, once they are known
 
     @classmethod
-    def of(cls, given: Any, label: str, graph: Graph) -> Table:
-        """From a Dask array or dataframe. Anything else is a single partition."""
-        if isinstance(given, Table):
+    def of(cls, given: Any, label: str, graph: Graph) -> "DaskTable":
+        """Wrap a Dask array or dataframe. Anything else becomes a single partition."""
+        if isinstance(given, DaskTable):
             return given
         if isinstance(given, da.Array):
             return cls._of_array(given, label, graph)
@@ -36,7 +35,7 @@ class Table:
         return cls(label, head, graph.adopt(given.to_delayed()))
 
     @classmethod
-    def _of_array(cls, array: Any, label: str, graph: Graph) -> Table:
+    def _of_array(cls, array: Any, label: str, graph: Graph) -> "DaskTable":
         if array.ndim != (1 if array.dtype.names else 2):
             raise ValueError(f"{label} is {array.ndim}-D, but must be 2-D with one record per row")
         if any(map(math.isnan, array.shape[1:])):
@@ -55,17 +54,17 @@ class Table:
         return sum(self.sizes)
 
 
-def measure_tables(graph: Graph, tables: list[Table], also: list[Pending]) -> list[Any]:
-    """Count the rows that are not yet counted. The results in `also` come from the same reading."""
+def count_rows_of(graph: Graph, tables: list[DaskTable], also: Sequence[Pending] = ()) -> list[Any]:
+    """Fill in unknown `sizes`. Returns the results of `also`, computed in the same pass over the data."""
     unknown = [table for table in dict.fromkeys(tables) if table.sizes is None]
-    counts = [graph.add(count_rows, partition) for table in unknown for partition in table.partitions]
+    counts = [graph.add(_count_rows, partition) for table in unknown for partition in table.partitions]
     results = iter(graph.compute([*counts, *also]))
     for table in unknown:
         table.sizes = [next(results) for _ in table.partitions]
     return list(results)
 
 
-def count_rows(partition: Any) -> int:
+def _count_rows(partition: Any) -> int:
     if is_table(partition):
         return read_columns(partition).rows
     return int(partition.shape[0]) if hasattr(partition, "shape") else len(partition)

@@ -1,7 +1,5 @@
 """A matrix as a grid of tasks."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -14,17 +12,17 @@ from nearkin.distributed.blocks import ONE_THREAD, Block
 from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, block_bytes, capacity, sized_name
 from nearkin.distributed.sides import Side, heights
-from nearkin.distributed.tables import Table
+from nearkin.distributed.tables import DaskTable
 from nearkin.fitted.fit import Request
 from nearkin.fitted.fitted import Fitted
 from nearkin.pairwise.matrices import matrix, result_dtype
 
-TILES_PER_SLOT = 4
-LEAST_CELLS = 2**20  # a smaller tile costs less to compute than to schedule
+TILES_PER_SLOT = 4  # larger keeps the workers more evenly busy, but costs more scheduling
+LEAST_CELLS = 2**20  # in a tile: larger costs less scheduling, but a small matrix uses fewer workers
 
 
-def lazy_matrix(graph: Graph, tables: list[Table], request: Request, dtype: DTypeLike | None) -> Any:
-    """Of the first table by the last."""
+def lazy_matrix(graph: Graph, tables: list[DaskTable], request: Request, dtype: DTypeLike | None) -> Any:
+    """The distances from the rows of the first table to those of the last, as a Dask array."""
     sides = read_sides(graph, tables, [], request)
     x, y = sides[0], sides[-1]
     dtype = result_dtype(dtype, None, x.sample, y.sample)
@@ -43,7 +41,7 @@ def lazy_matrix(graph: Graph, tables: list[Table], request: Request, dtype: DTyp
 
 
 def _bands(side: Side, height: int) -> Any:
-    """Stands for the side in Dask's grid: each chunk is a block."""
+    """The side as a Dask array whose chunks are `Block`s, so that `blockwise` can pair them."""
     cuts = side.cut(max(1, min(height, side.most_rows)))
     return side.graph.array([side.block(span) for span in cuts], heights(cuts), object)
 
