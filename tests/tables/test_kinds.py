@@ -41,10 +41,12 @@ def test_every_kind_is_public_and_has_an_example():
 
 
 @each_example
-def test_cells_decode(kind, make):
+def test_cells_decode_also_after_saving(kind, make, tmp_path):
     table = table_of(make, 60)
-    index = pickle.loads(pickle.dumps(nk.Index(table, schema={"x": kind})))
-    assert [index.record(row)["x"] for row in range(60)] == table["x"]
+    (index := nk.Index(table, schema={"x": kind})).save(tmp_path / "index")
+    for copy in (pickle.loads(pickle.dumps(index)), nk.Index.load(tmp_path / "index")):
+        assert [copy.record(row)["x"] for row in range(60)] == table["x"]
+        np.testing.assert_array_equal(copy.distances(table), index.distances())
 
 
 @each_example

@@ -19,7 +19,7 @@ def jit(function: Function) -> Function:
 
 
 class _CompileAnnouncer(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, when a loop of ours is not in the cache."""
+    """Tells the user, once, why there is a pause when one of our loops has to be compiled."""
 
     has_spoken = False
 

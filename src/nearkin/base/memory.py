@@ -7,7 +7,7 @@ from nearkin.base.faults import Fault
 from nearkin.base.threads import read_cgroup
 from nearkin.base.wording import Words
 
-ALWAYS_FITS = 2**26
+ALWAYS_FITS = 2**26  # bytes; asking the system about less would slow small calls down
 
 
 def available_memory() -> int:

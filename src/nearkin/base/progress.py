@@ -1,7 +1,5 @@
 """A progress bar on standard error, for calls that take a while."""
 
-from __future__ import annotations
-
 import threading
 import time
 from contextlib import AbstractContextManager, nullcontext
@@ -9,7 +7,7 @@ from typing import Any
 
 from nearkin.base.threads import Work
 
-QUIET_SECONDS = 0.5
+QUIET_SECONDS = 0.5  # a bar that came sooner would flicker on quick calls
 
 
 def working(n_jobs: int | None, progress: bool) -> AbstractContextManager[Work]:
@@ -17,7 +15,7 @@ def working(n_jobs: int | None, progress: bool) -> AbstractContextManager[Work]:
 
 
 class _Bar:
-    """Appears only once the work has lasted long enough to need it."""
+    """A progress bar that appears once the work has lasted `QUIET_SECONDS`."""
 
     def __init__(self, n_jobs: int | None) -> None:
         self.n_jobs = n_jobs

@@ -63,7 +63,7 @@ def run_tasks(
     n_jobs: int | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> list[Result]:
-    """Map `function` over `items` on threads. `progress` hears each finished share of the work.
+    """Map `function` over `items` on threads. `progress` is called with each finished share of the work.
 
     The caller works too, so a call from inside a task cannot deadlock, and an interrupt or an
     error stops the work as soon as the running tasks end.
@@ -77,7 +77,7 @@ def run_tasks(
 
 
 class Work(NamedTuple):
-    """How to run a call's tasks, and whom to tell of their progress."""
+    """The number of threads for a call's tasks, and the function that is told of their progress."""
 
     n_jobs: int | None = None
     progress: Callable[[float], None] | None = None
@@ -119,6 +119,8 @@ _current = threading.local()
 
 
 class _Job(Generic[Item, Result]):
+    """The tasks of one `run_tasks` call. The caller and any helper threads take them in turn."""
+
     def __init__(
         self, function: Callable[[Item], Result], items: list[Item], progress: Callable[[float], None] | None
     ) -> None:

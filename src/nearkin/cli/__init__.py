@@ -1,4 +1,7 @@
-"""The command line: arguments in, tables out."""
+"""The command line: a file for each command, around the shared options, output and wording.
+
+Commands import the library only when they run, so that `nearkin --help` is quick.
+"""
 
 from collections.abc import Sequence
 

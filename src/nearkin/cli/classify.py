@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from nearkin.base.wording import counted, printable
 from nearkin.cli.options import Comparing, MinOverlap, Output, Table, option, require_column
-from nearkin.cli.output import check_output, emit, is_for_screen, narrate
+from nearkin.cli.output import check_destination, emit, is_for_screen, narrate
 from nearkin.cli.terminal import console, show_frame, shows_progress, spell
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def classify(
     source = comparing.open(table, as_text=[target])
     target = require_column("--target", target, source.frame)
     unknown = None if queries is None else comparing.open(queries, source, as_text=[target]).frame
-    check_output(output, comparing.inputs)
+    check_destination(output, comparing.inputs)
     options = comparing.arguments(source.frame, min_overlap)
     classifier = ColumnClassifier(source.frame, target, k, vote, **options)
     if unknown is not None:

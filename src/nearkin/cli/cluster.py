@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from nearkin.base.faults import announce
 from nearkin.cli.options import Comparing, Output, Table, option
-from nearkin.cli.output import check_output, emit, is_for_screen, narrate, report_written
+from nearkin.cli.output import check_destination, emit, is_for_screen, narrate, report_written
 from nearkin.cli.terminal import console, show_frame, shows_progress
 from nearkin.cli.wording import CommandLineWording
 
@@ -57,7 +57,7 @@ def cluster(
 
     source = comparing.open(table)
     frame = source.frame
-    check_output(output, comparing.inputs)
+    check_destination(output, comparing.inputs)
     if report is not None:
         from nearkin.report.page import check_page
 

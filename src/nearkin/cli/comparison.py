@@ -19,7 +19,7 @@ DIFFERS = "*"
 LEGEND = f"{DIFFERS} differs from the query   {GAP} no value"
 # The columns that are named as the causes of a distance: the fewest that reach this share of it.
 MOST_OF_IT, MOST_CAUSES = 0.6, 3
-COLUMNS_SHOWN = 20
+COLUMNS_SHOWN = 20  # more would not fit a screen when the rows stand side by side
 _BAR_WIDTH = 12
 
 
@@ -72,7 +72,7 @@ def show_neighbours(
     body = [_line(record, fields) for record in records]
     is_number = [any(type(record.cells.get(name)) in (int, float) for record in records) for name in fields]
     right = [1, *(2 + at for at, yes in enumerate(is_number) if yes)]
-    # Each cell ends in the place for its mark, so each header does too.
+    # Each cell ends with a star or a space, so the headers get a space to line up with them.
     roomy = [text(header, width=WIDEST_CELL) + " " for header in headers]
     tight = [_stacked(str(header)) for header in ("", "dist.", *fields)]
     if grid_width([roomy, *body]) <= screen.width:

@@ -7,7 +7,7 @@ import typer
 from nearkin.cli.comparison import Record, shares, show_pair
 from nearkin.cli.nearest import compared_columns
 from nearkin.cli.options import Comparing, Output, Plot, Table, row_positions
-from nearkin.cli.output import check_output, check_plot, emit, emit_figure, is_for_screen
+from nearkin.cli.output import check_destination, check_plot, emit, emit_figure, is_for_screen
 
 
 def explain(
@@ -25,7 +25,7 @@ def explain(
     from nearkin.search.index import Index
 
     frame = comparing.open(table).frame
-    check_output(output, comparing.inputs)
+    check_destination(output, comparing.inputs)
     check_plot(plot, comparing.inputs)
     query, row = row_positions("row", (first, second), frame.height)
     index = Index(frame, **comparing.arguments(frame))

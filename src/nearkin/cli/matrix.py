@@ -11,7 +11,7 @@ import typer
 from nearkin.base.faults import Fault
 from nearkin.cli.comparison import spell_distance
 from nearkin.cli.options import Comparing, Table, option
-from nearkin.cli.output import check_output, check_plot, emit_figure, is_for_screen, report_written
+from nearkin.cli.output import check_destination, check_plot, emit_figure, is_for_screen, report_written
 from nearkin.cli.scheduler import Scheduler, matrix_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import ROWS_SHOWN, show_table, shows_progress
 
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
+    from nearkin.fitted.fitted import Inputs
     from nearkin.tables.schema import Schema
 
-BLOCK_CELLS = 4_000_000
-Inputs = list[tuple[str, Any]]
+BLOCK_CELLS = 4_000_000  # larger blocks take more memory, and smaller ones more calls to write
 
 
 def matrix(
@@ -62,7 +62,7 @@ def matrix(
     if other is not None:
         second = comparing.open(other, like=first)
         inputs.append((comparing.files["queries"], second.frame))
-    check_output(output, comparing.inputs, MATRIX_EXTENSIONS)
+    check_destination(output, comparing.inputs, MATRIX_EXTENSIONS)
     check_plot(plot, comparing.inputs)
     schema: Schema | None = comparing.kinds(first.frame)
     names: list[Any] = []
@@ -93,7 +93,7 @@ def matrix(
     report_written(output)
 
 
-def _transposed(inputs: Inputs, schema: "Schema | None") -> tuple[Inputs, list[Any]]:
+def _transposed(inputs: "Inputs", schema: "Schema | None") -> tuple["Inputs", list[Any]]:
     """The tables' numbers with a row for each column, and those columns' names."""
     from nearkin.tables.fitted_table import FittedTable
 

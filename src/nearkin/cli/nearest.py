@@ -19,7 +19,7 @@ from nearkin.cli.options import (
     require_column,
     row_positions,
 )
-from nearkin.cli.output import check_output, emit, is_for_screen
+from nearkin.cli.output import check_destination, emit, is_for_screen
 from nearkin.cli.scheduler import Scheduler, nearest_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import ROWS_SHOWN, console, shows_progress, text
 
@@ -79,7 +79,7 @@ def nearest(
     else:
         searched = SearchedTable(comparing.open(table), comparing, min_overlap)
     other = comparing.open(queries, like=searched.file if searched.has_names else None) if queries else None
-    check_output(output, comparing.inputs)
+    check_destination(output, comparing.inputs)
     asked = _made_up_row(searched.file, like) if like else other.frame if other else None
     if like:
         comparing.files["queries"] = "--like"

@@ -1,4 +1,4 @@
-"""The options that commands share, and the loading that they steer.
+"""The options that commands share, and the reading of tables by those options.
 
 A command takes a whole group by naming its class: ``def run(table: Table, comparing: Comparing)``.
 Each class includes the options of the one before it.

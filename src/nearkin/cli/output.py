@@ -27,7 +27,7 @@ def is_for_screen(output: Path | None) -> bool:
     return not is_file(output) and is_terminal()
 
 
-def check_output(
+def check_destination(
     output: Path | None, inputs: Iterable[str | Path], extensions: Sequence[str] | None = None
 ) -> None:
     """Refuse a bad -o before the long work."""

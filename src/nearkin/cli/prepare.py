@@ -8,7 +8,7 @@ import typer
 
 from nearkin.base.wording import counted, quote
 from nearkin.cli.options import Output, Reading, Table, option, pairs, require_column
-from nearkin.cli.output import check_output, check_plot, emit, emit_figure, is_file, is_for_screen
+from nearkin.cli.output import check_destination, check_plot, emit, emit_figure, is_file, is_for_screen
 from nearkin.cli.terminal import console, grid, spell, text
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def prepare(
     )
     for encoder in recipe.codes.values():
         encoder.handle_unknown = "ignore" if allow_unseen else "error"
-    check_output(output, reading.inputs)
+    check_destination(output, reading.inputs)
     check_plot(plot, [*reading.inputs, *filter(None, [output])])
     # The transformers call their table X.
     reading.files["X"] = source.cells.source
@@ -89,7 +89,7 @@ def prepare(
     prepared = recipe.apply(main.frame, labels=labels)
     if plot:
         emit_figure(_figure(recipe.bins, known, target), plot, reading.inputs)
-    # The choices stay out of a pipe's CSV.
+    # The report goes to standard error unless -o names a file, so that it does not mix with the CSV.
     screen = console(stderr=not is_file(output))
     for steps, report in ((recipe.bins, _on_bins), (recipe.scales, _on_scale), (recipe.codes, _on_codes)):
         for name, step in steps.items():

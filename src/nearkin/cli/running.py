@@ -60,7 +60,7 @@ def _reporting(wording: CommandLineWording) -> Iterator[None]:
             yield
             sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has all that it wants. Python would complain at exit of what is left to flush.
+        # A reader such as `head` has closed the pipe. Python would complain at exit if it could not flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
         if os.environ.get("NEARKIN_TRACEBACK"):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from nearkin.base.faults import announce
 from nearkin.cli.options import Comparing, default_k, option
-from nearkin.cli.output import check_output, emit, report_written
+from nearkin.cli.output import check_destination, emit, report_written
 
 if TYPE_CHECKING:
     from nearkin.distributed.graph import Graph
-    from nearkin.distributed.tables import PartitionedTable
+    from nearkin.distributed.tables import DaskTable
     from nearkin.fitted.fit import Request
 
 SECONDS_TO_CONNECT = 10
@@ -44,7 +44,7 @@ def nearest_on_cluster(
     if folder:
         folders.check_folder(folder, inputs)
     elif output is not None and str(output) != "-":
-        check_output(output, inputs)
+        check_destination(output, inputs)
         folders.check_outside(output, inputs)
     graph, tables, request = _opened(paths, comparing)
     with _connected(address) as client:
@@ -103,10 +103,10 @@ def _folder(output: Path | None) -> Path | None:
     return output if is_folder else None
 
 
-def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["PartitionedTable"], "Request"]:
+def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["DaskTable"], "Request"]:
     from nearkin.distributed.graph import Graph
     from nearkin.distributed.parquet import is_parquet, parquet_table
-    from nearkin.distributed.tables import PartitionedTable
+    from nearkin.distributed.tables import DaskTable
     from nearkin.files.read import TableFile
     from nearkin.files.reference import find_column
     from nearkin.fitted.fit import Request
@@ -122,7 +122,7 @@ def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Part
             extra = [name for name in ignored if not find_column(name, names)]
             tables.append(parquet_table(graph, path, without=extra))
         else:  # a few queries, in any format
-            tables.append(PartitionedTable.of(comparing.open(path, like=TableFile(first.head)).frame, path, graph))
+            tables.append(DaskTable.of(comparing.open(path, like=TableFile(first.head)).frame, path, graph))
         comparing = replace(comparing, ignore=[name for name in ignored if find_column(name, names)])
     params = comparing.arguments(first.head)
     del params["n_jobs"]

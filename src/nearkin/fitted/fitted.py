@@ -1,7 +1,7 @@
 """What every fitted measure offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +14,7 @@ from nearkin.inputs.rows import Rows
 from nearkin.tables.fitted_table import FittedTable
 from nearkin.tables.schema import Schema
 
-Inputs = Sequence[tuple[str, Any]]  # each argument's name and value
+Inputs = list[tuple[str, Any]]  # each argument's name and value
 
 
 class Variant(NamedTuple):

@@ -1,7 +1,5 @@
 """Distances and similarities: matrices, row by row, and of two vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

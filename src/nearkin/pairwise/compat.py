@@ -1,7 +1,5 @@
 """SciPy's and scikit-learn's calls, with their signatures and defaults."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 

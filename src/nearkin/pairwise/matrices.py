@@ -1,6 +1,4 @@
-"""From accepted rows to a matrix: its dtype, its memory, and the engine's call."""
-
-from __future__ import annotations
+"""Choose a matrix's dtype and memory, and have the engine fill it."""
 
 import math
 import os
@@ -71,7 +69,7 @@ def matrix(fitted: Fitted, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, 
     result = result_space((x.size, y.size), dtype, out, x, y)
     plan = fitted.plan(x, y, in_float64=dtype == DOUBLE)
     makers = [RecordMaker(plan, x)] if y is x else [RecordMaker(plan, x), RecordMaker(plan, y)]
-    # Against a few rows, each block of the other side is read once, so it is best prepared on the way.
+    # Against a few rows, the other side is read only once, so its records are made as they are needed.
     x_records = makers[0].records(work, is_read_once=0 < y.size <= BAND)
     y_records = x_records if y is x else makers[1].records(work, is_read_once=0 < x.size <= BAND)
     # Mirroring writes down the columns, which on disk would touch every page for each band.

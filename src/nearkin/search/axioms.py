@@ -1,7 +1,5 @@
 """Test whether a distance is a metric on some data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -89,12 +87,12 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
         return f"{shown(i, j)} > {legs} = {d[i, k]:.6g} + {d[k, j]:.6g}"
 
     with np.errstate(invalid="ignore"):
-        kinds = _kinds_of_rows(sample)
+        numbers = _numbered_by_value(sample)
         verdicts = {
             "non_negativity": verdict(-d, shown),
             "identity": verdict(abs(d.diagonal()), lambda i: shown(i, i)),
             "definiteness": verdict(
-                np.where((abs(d) <= noise) & (kinds[:, None] != kinds), np.inf, 0),
+                np.where((abs(d) <= noise) & (numbers[:, None] != numbers), np.inf, 0),
                 lambda i, j: f"{shown(i, j)}, but the rows differ",
             ),
             "symmetry": verdict(_excess(d, d.T), lambda i, j: f"{shown(i, j)}, but {shown(j, i)}"),
@@ -114,7 +112,7 @@ def _excess(distances: Floats, limits: Floats) -> Floats:
     return np.asarray(distances - limits - 1e-12 * abs(limits))
 
 
-def _kinds_of_rows(index: Index) -> Any:
-    """The same number for equal rows."""
+def _numbered_by_value(index: Index) -> Any:
+    """A number for each row, which is the same for equal rows."""
     seen: dict[tuple[Any, ...], int] = {}
     return np.array([seen.setdefault(tuple(index.record(row).items()), row) for row in range(len(index))])

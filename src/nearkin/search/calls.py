@@ -7,7 +7,7 @@ from nearkin.search.index import Index, Neighbors
 
 
 class _PassingIndex(Index):
-    """Lives for one call, so it needs no copy of its rows."""
+    """An index for one call, which therefore does not copy its rows."""
 
     _keeps_a_copy = False
 

@@ -40,7 +40,7 @@ class Explanation:
         query: dict[Hashable, Any],
         row: dict[Hashable, Any],
     ) -> Explanation:
-        """The distance comes from the kernel, so that it is the search's to the last bit."""
+        """Share out the distance by the terms. It is passed in, so that it equals the search's exactly."""
         if terms is None:
             return cls(distance, {}, query, row, ())
         if any(map(math.isinf, terms.values())):

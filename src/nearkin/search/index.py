@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -202,10 +201,10 @@ class Index:
         self, queries: Any = None, k: int = 5, *, progress: bool = False
     ) -> Iterator[tuple[int, Neighbors]]:
         """`nearest` in bounded memory: yields the number of each block's first query, and its neighbours."""
-        return self._nearest(self._queries(queries), k, progress)
+        self._reference.check_k(k, asked := self._queries(queries))
+        return self._nearest(asked, k, progress)
 
     def _nearest(self, asked: Queries, k: int, progress: bool) -> Iterator[tuple[int, Neighbors]]:
-        self._reference.check_k(k, asked)
         dtype = natural_dtype(asked.rows, self._reference.rows)
         with working(self.n_jobs, progress) as work:
             for span, distances, rows in self._reference.best_blocks(asked, k, work):
@@ -275,13 +274,9 @@ class Index:
         if radius is None:
             self._reference.check_k(k, asked)
         query_ids = self.ids if queries is None else self._ids_of(queries)
-        return self._with_progress(
-            partial(listings, self._reference, asked, k, radius, (query_ids, self.ids)), progress
+        return listings(
+            self._reference, asked, k, radius, (query_ids, self.ids), working(self.n_jobs, progress)
         )
-
-    def _with_progress(self, blocks: Callable[[Work], Iterator[Any]], progress: bool) -> Iterator[Any]:
-        with working(self.n_jobs, progress) as work:
-            yield from blocks(work)
 
     def distances(
         self,
@@ -308,7 +303,7 @@ class Index:
             return condensed(self.fitted, self._reference.rows, dtype, None, work)
 
     def paired(self, queries: Any, rows: Any) -> Floats:
-        """The distance from each query to its own one of these reference rows."""
+        """The distance from the first query to the first of these reference rows, and so on."""
         asked, positions, work = self._queries(queries).rows, self._positions(rows), Work(self.n_jobs)
         if asked.size != len(positions):
             raise ValueError(
@@ -348,7 +343,7 @@ class Index:
         return self.fitted.known_weight(self._queries(queries).rows)
 
     def rows(self, selection: Any) -> Rows:
-        """Reference rows, by slice or positions, as queries. Asked like this, they find themselves."""
+        """Reference rows, by slice or positions, for use as queries. Each can then find its own row."""
         return self._reference.rows._replace(owner=self.fitted).take(
             selection if isinstance(selection, slice) else self._positions(selection)
         )

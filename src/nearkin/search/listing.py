@@ -1,6 +1,7 @@
 """Neighbours as the columns of a table, one pair to a row."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -37,19 +38,25 @@ def neighbor_columns(
 
 
 def listings(
-    reference: Reference, queries: Queries, k: int, radius: float | None, ids: tuple[Ids, Ids], work: Work
+    reference: Reference,
+    queries: Queries,
+    k: int,
+    radius: float | None,
+    ids: tuple[Ids, Ids],
+    working: AbstractContextManager[Work],
 ) -> Iterator[dict[str, NDArray[Any]]]:
     """At least one block of columns. `ids` are those of the queries and of the reference."""
     dtype = natural_dtype(queries.rows, reference.rows)
-    for asked, rows, distances in _pairs(reference, queries, k, radius, dtype, work):
-        numbers = np.where(queries.excluded[asked] < 0, asked, queries.excluded[asked])
-        query_ids, neighbor_ids = (
-            None if known is None else known[at] for known, at in zip(ids, (numbers, rows), strict=True)
-        )
-        compared = reference.columns_compared(queries.rows, asked, rows, work.part(0))
-        yield neighbor_columns(
-            numbers, rows, distances.astype(dtype, copy=False), query_ids, neighbor_ids, compared, asked
-        )
+    with working as work:
+        for asked, rows, distances in _pairs(reference, queries, k, radius, dtype, work):
+            numbers = np.where(queries.excluded[asked] < 0, asked, queries.excluded[asked])
+            query_ids, neighbor_ids = (
+                None if known is None else known[at] for known, at in zip(ids, (numbers, rows), strict=True)
+            )
+            compared = reference.columns_compared(queries.rows, asked, rows, work.part(0))
+            yield neighbor_columns(
+                numbers, rows, distances.astype(dtype, copy=False), query_ids, neighbor_ids, compared, asked
+            )
 
 
 def _pairs(

@@ -1,6 +1,4 @@
-"""The searchable side of an `Index`: accepted rows in, blocks of neighbours out."""
-
-from __future__ import annotations
+"""The rows of an `Index`, and the searches on them, a block of queries at a time."""
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -27,13 +25,13 @@ from nearkin.fitted.plan import Plan, RecordMaker, announce_constant_rows
 from nearkin.formula.trace import to_single
 from nearkin.inputs.rows import Rows
 
-ENTRIES_PER_BLOCK = 2**21  # neighbours found at a time: more take more memory, and fewer more passes
+ENTRIES_PER_BLOCK = 2**21  # neighbours found at a time; larger blocks take more memory and fewer passes
 SavedStrategies = Mapping[str, Sequence[Integers]]
 
 
 class Queries(NamedTuple):
     rows: Rows
-    excluded: Integers  # for each, the reference row that it is and may not find, or -1
+    excluded: Integers  # each query's own row in the reference, which it must not find, or -1
 
 
 class Reference:
@@ -106,7 +104,7 @@ class Reference:
     def best_blocks(
         self, queries: Queries, k: int, work: Work, *, as_ranked: bool = False
     ) -> Iterator[tuple[slice, Floats, Integers]]:
-        """With `as_ranked`, the distances are those that set the order, before any step that saturates."""
+        """The k nearest rows. `as_ranked` gives the values that set their order, not the distances."""
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
         count, rule = queries.rows.size, plan.ranking or plan.rule
         for span in spans(count, max(1, ENTRIES_PER_BLOCK // int(k))):
@@ -119,14 +117,14 @@ class Reference:
                 goal.distances[goal.rows >= 0] = paired_values(
                     plan.rule, some, searcher.reference, work.part(0), *pairs
                 )
-                # Sparse pairs round otherwise than sparse scans, which must not unsort the list.
+                # A sparse pair may round differently here than in the scan, so the list is kept in order.
                 np.maximum.accumulate(goal.distances, axis=1, out=goal.distances)
             yield span, goal.distances, goal.rows
 
     def within_blocks(
         self, queries: Queries, radius: float, work: Work, dtype: np.dtype[Any], *, is_kept: bool = False
     ) -> Iterator[tuple[slice, Any]]:
-        """`is_kept` says that the caller will hold all the blocks, so they must fit together."""
+        """The rows within a radius. With `is_kept`, all the blocks together must fit in memory."""
         if isinstance(radius, bool) or not isinstance(radius, Real) or math.isnan(radius):
             raise Fault(Argument("radius", radius), ", but radius must be a number")
         measure = self.fitted.measure
@@ -142,6 +140,7 @@ class Reference:
             searcher.run(Search(plan.rule, records[chosen], goal, share, *bounds), coming)
             return goal
 
+        # A sample of the queries tells how many matches to expect, and so how many queries fit a block.
         expected = min(size, 16.0)
         if count >= 32 and count * size > ENTRIES_PER_BLOCK:
             sample = np.linspace(

@@ -1,1 +1,5 @@
-"""What data means: kinds, schemas, inference, and the encoding of tables into arrays."""
+"""What a table's columns mean, and how their cells become numbers.
+
+A column of any library is read as a `Column`, and summarised in a profile. Inference gives it a kind, and
+the kind learns a `FittedColumn` from the profile. Nothing outside `kinds/` knows how a kind compares.
+"""

@@ -173,9 +173,9 @@ def _read_array(table: Any, label: str) -> Columns:
 
 
 def measurements(table: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
-    """The names and matrix of a dataframe that plainly holds only measurements, so needs no inference.
+    """The names and matrix of a dataframe that needs no inference, or else None.
 
-    Those are floats, with a fraction among the first rows of each column: no identifiers, codes or flags.
+    Its columns must all be floats with a fraction in their first rows, so none is an id, a code or a flag.
     """
     library = library_of(table)
     if library not in ("pandas", "polars") or not hasattr(table, "to_numpy"):

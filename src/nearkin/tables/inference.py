@@ -26,8 +26,8 @@ from nearkin.tables.text_profile import parsed_profiles
 # Fewer rows than these are no evidence of an identifier, or of free text.
 ROWS_FOR_IDENTIFIER = 10
 ROWS_FOR_FREE_TEXT = 20
-NEARLY_ALL = 0.9
-LONGEST_LABEL = 60
+NEARLY_ALL = 0.9  # a lower share would catch ids with more repeats, and drop more real categories
+LONGEST_LABEL = 60  # longer text is prose, which is no name for a row
 _LEADING_ZERO = re.compile(r"\s*0\d")
 
 

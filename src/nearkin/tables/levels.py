@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-LONGEST_SHORT_CODE = 3
+LONGEST_SHORT_CODE = 3  # in longer words, a difference of case is a slip rather than a meaning
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "positive", "present"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "negative", "absent"), False),

@@ -105,10 +105,10 @@ def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
     if not isinstance(schema, Mapping | None):
         raise TypeError(f"schema must be a Schema, a path or a dict of kinds, not {type(schema).__name__}")
     given = schema if isinstance(schema, Schema) else Schema(schema or {})
-    # A file can only spell names as text, and the columns of an array are numbers.
+    # A schema file has names only as text, while an array's columns are named by numbers.
     actual: dict[Any, Hashable] = {str(name): name for name in names} | {name: name for name in names}
     for name, kind in given.items():
-        # A whole schema may well be reused on a table that has shed the columns which it ignores.
+        # A saved schema may be used on a table from which its ignored columns were dropped.
         if name not in actual and not (given is schema and kind.takes == "nothing"):
             raise ValueError(f"the table has no column {quote(name)}; {suggestion(name, names)}")
     return Schema(
