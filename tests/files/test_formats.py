@@ -112,9 +112,9 @@ def test_json_lines(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"a": 1}\n{"a": }\n', "line 2, character 7: not JSON"),
-        ('{"a": 1}\n[1]\n', "record 2 is not an object"),
-        ('{"a": 1, "a": 2}\n', 'record 1: the key "a" appears twice'),
+        ('{"a": 1}\n{"a": }\n', "line 2: not JSON at character 7"),
+        ('{"a": 1}\n[1]\n', r"row 2 \(line 2\): this is not an object"),
+        ('{"a": 1, "a": 2}\n', r'row 1 \(line 1\): the key "a" appears twice'),
         ('{"a": 1}\n{"a": 2}\n{"a": "x"}\n', r'column "a", row 3 \(line 3\): "x" is not a number'),
         ('{"a": "\\ud800"}', "half of a character"),
         ("[" * 100_000, "nested too deeply"),

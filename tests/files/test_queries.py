@@ -49,7 +49,10 @@ def test_lost_zeros_are_put_back(query):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("contry;grade\nUS;A\n", 'query.csv, header: the reference has no column "contry".*mean "country"'),
+        (
+            "contry;grade\nUS;A\n",
+            'query.csv, column "contry": the reference has no such column.*mean "country"',
+        ),
         ("grade;Grade\nA;B\n", "are both the reference's column"),
         ("grade;body mass\nA;7\nB;heavy\n", 'query.csv, column "body mass", row 2: "heavy" is not a number'),
         ("grade;member\nA;maybe\n", '"maybe" is not yes or no'),

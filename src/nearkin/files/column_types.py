@@ -1,6 +1,7 @@
-"""Type one column of a file with the parser of text cells.
+"""Turn one column of a file's text into values.
 
-Numbers and timestamps as programs write them have only one reading, so Polars casts those, far faster.
+The parser in `tables.text` does the work. Numbers and timestamps as programs write them can be read in only
+one way, so Polars casts those, which is far faster.
 """
 
 import re
@@ -8,22 +9,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from nearkin.files.cells import spread_sample, trim
 from nearkin.files.typed_column import TypedColumn, as_days_if_whole, nan_as_gap
 from nearkin.tables.headers import clue_in
+from nearkin.tables.text import parser
 from nearkin.tables.text.gaps import SPACE, is_gap_word, text_spelling
-from nearkin.tables.text.parser import (
-    LEADING_ZERO,
-    SINGULAR,
-    are_plain_numbers,
-    filled,
-    guess,
-    parse,
-    parse_guessed,
-)
 from nearkin.tables.text.spelling import Parsed, Spelling
 
-_EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # as in 1.234: a decimal or a thousands mark
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 
 
@@ -36,18 +28,19 @@ def read_column(
     """
     if cells.null_count() == len(cells):
         return TypedColumn(cells, Spelling("nothing"))
-    sample = filled(spread_sample(cells).to_list()) or filled(spread_sample(cells.unique()).to_list())
-    known = expected.holds if expected and expected.holds in (*SINGULAR, "text") else None
-    given = replace(given, holds=known or guess(name, sample))
+    sample = _sample(cells) or _sample(cells.unique())
+    known = expected.holds if expected and expected.holds in (*parser.SINGULAR, "text") else None
+    given = replace(given, holds=known or parser.guess(name, sample))
     if given.holds == "text":
         return read_text(cells, expected if known else None, is_postal=clue_in(name) == "postal")
     if (cast := _cast(cells, sample, given)) and (known or not _has_leading_zero(cells, sample)):
         return cast
     distinct = cells.drop_nulls().unique(maintain_order=True)
     if known:
-        parsed = parse(distinct.to_list(), given)
+        parsed = parser.parse(distinct.to_list(), given)
     else:
-        parsed = parse_guessed(distinct.to_list(), cells.drop_nulls().unique_counts().to_numpy(), given)
+        counts = cells.drop_nulls().unique_counts().to_numpy()
+        parsed = parser.parse_guessed(distinct.to_list(), counts, given)
     if parsed.spelling.holds == "text":
         return replace(read_text(cells), notice=parsed.notice)
     misfits, errors = (
@@ -62,9 +55,9 @@ def read_column(
 
 def read_text(cells: pl.Series, spelling: Spelling | None = None, *, is_postal: bool = False) -> TypedColumn:
     """Trimmed text, with nulls for gaps."""
-    is_varied = len(cells) > 1000 and cells.head(1000).n_unique() > 900  # then there is little to share
+    is_varied = len(cells) > 1000 and cells.head(1000).n_unique() > 900  # then `unique` saves little
     distinct = (cells if is_varied else cells.unique()).drop_nulls()
-    trimmed = trim(distinct)
+    trimmed = _trimmed(distinct)
     if is_postal:
         trimmed = trimmed.str.strip_suffix(".0")  # as pandas writes whole numbers beside gaps
     spelling = spelling or text_spelling(trimmed.head(1000).to_list())
@@ -75,6 +68,28 @@ def read_text(cells: pl.Series, spelling: Spelling | None = None, *, is_postal: 
     for word in short.to_list():
         cells = cells.set(cells == word, None) if is_gap_word(word, spelling) else cells
     return TypedColumn(cells, Spelling("nothing") if cells.null_count() == len(cells) else spelling)
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    """Trim filled cells, and spell accents, spaces and full-width Latin text one way."""
+    if len(cells) < 100 and all(cell.isascii() and cell == cell.strip(SPACE) for cell in cells.to_list()):
+        return cells  # spares a wide table three calls to Polars per column
+    cells = cells.str.strip_chars(SPACE)
+    if cells.str.len_bytes().sum() == cells.str.len_chars().sum():
+        return cells
+    cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    is_wide = cells.str.contains("^[ -~]*[\uff01-\uff5e][ -~\u3000\uff01-\uff5e]*$")
+    return cells.str.normalize("NFKC").zip_with(is_wide, cells) if is_wide.any() else cells
+
+
+def _sample(cells: pl.Series) -> list[str]:
+    """Trimmed cells from all over a column, without gaps."""
+    if len(cells) > parser.SAMPLE_CELLS:
+        is_sparse = cells.null_count() > len(cells) / 2
+        cells = cells.drop_nulls() if is_sparse else cells
+        # The first rows too, because even steps can miss part of a pattern that repeats.
+        cells = cells.head(20).append(cells.gather_every(len(cells) // parser.SAMPLE_CELLS + 1, 20))
+    return parser.filled((cells.drop_nulls() if cells.has_nulls() else cells).to_list())
 
 
 def _as_series(parsed: Parsed) -> pl.Series:
@@ -94,8 +109,8 @@ def _expand(cells: pl.Series, distinct: pl.Series, values: pl.Series) -> pl.Seri
 
 
 def _cast(cells: pl.Series, sample: list[str], given: Spelling) -> TypedColumn | None:
-    """The column as Polars casts it, if that leaves nothing but gaps unread."""
-    if given.holds == "numbers" and are_plain_numbers(sample):
+    """The column as Polars casts it, or None if that would miss any cell other than a gap."""
+    if given.holds == "numbers" and parser.are_plain_numbers(sample):
         cast = _cast_numbers(cells, sample, given.decimal)
     elif given.holds == "dates" and sample and all(map(_TIMESTAMP.fullmatch, sample)):
         ending = "%.f" * ("." in "".join(sample)) + "Z" * sample[0].endswith("Z")
@@ -105,7 +120,7 @@ def _cast(cells: pl.Series, sample: list[str], given: Spelling) -> TypedColumn |
     else:
         return None
     has_unread = cast and cast.values.null_count() > cells.null_count()
-    if cast and has_unread and filled(cells.filter(cast.values.is_null()).unique().drop_nulls()):
+    if cast and has_unread and parser.filled(cells.filter(cast.values.is_null()).unique().drop_nulls()):
         stripped = cells.str.strip_chars(SPACE)
         return None if stripped.equals(cells) else _cast(stripped, sample, given)
     return cast and replace(cast, values=nan_as_gap(cast.values))
@@ -128,6 +143,6 @@ def _cast_numbers(cells: pl.Series, sample: list[str], decimal: str | None) -> T
 
 def _has_leading_zero(cells: pl.Series, sample: list[str]) -> bool:
     if len(sample) == cells.count():
-        return re.search(LEADING_ZERO, "\n".join(sample)) is not None
+        return re.search(parser.LEADING_ZERO, "\n".join(sample)) is not None
     padded = (cells >= "00") & (cells < "0:")  # a zero and then a digit, found without a pattern
-    return padded.any() and cells.filter(padded).str.contains(LEADING_ZERO).any()
+    return padded.any() and cells.filter(padded).str.contains(parser.LEADING_ZERO).any()

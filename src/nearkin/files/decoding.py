@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Detect a file's encoding, and open it as text."""
 
 import codecs
 import io
@@ -9,10 +9,10 @@ from typing import BinaryIO, TextIO
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.wording import Argument
-from nearkin.files.cells import quote
+from nearkin.files.cells import quote_cell
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
-_SAMPLE_BYTES = 1 << 18
+_SAMPLE_BYTES = 1 << 18  # more makes the guess of an encoding surer, and slower
 _REMEDY = ("save it as UTF-8, or name its encoding, as in ", Argument("encoding", "cp1252"))
 
 
@@ -25,9 +25,8 @@ def open_text(source: str, stream: BinaryIO, encoding: str | None) -> Iterator[T
         encoding = codecs.lookup(encoding).name
         text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
     except LookupError:
-        raise Fault(
-            Argument("encoding", encoding), " is not known", remedy="try utf-8, utf-16, cp1252 or gb18030"
-        ) from None
+        remedy = "try utf-8, utf-16, cp1252 or gb18030"
+        raise Fault(Argument("encoding", encoding), " is not known", remedy=remedy) from None
     try:
         yield text
     except UnicodeError as error:
@@ -44,7 +43,7 @@ def _guess_encoding(source: str, sample: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    # Odd symbols are ordinary in a table, so no reading is thrown out for looking messy.
+    # Odd symbols are ordinary in a table, so no encoding is ruled out because its text looks messy.
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=100)
     names = [name for match in matches for name in match.could_be_from_charset]
     if not names:
@@ -54,13 +53,13 @@ def _guess_encoding(source: str, sample: bytes) -> str:
     example = re.search(r"\w{0,10}[^\0-\x7f]\w{0,10}", str(matches[0]))
     announce(
         f"{source} is not Unicode, and is read as {names[0]}",
-        remedy=(f"if {(quote(example[0]) if example else 'its text')} looks wrong, ", _REMEDY),
+        remedy=(f"if {(quote_cell(example[0]) if example else 'its text')} looks wrong, ", _REMEDY),
     )
     return names[0]
 
 
 def _sample(stream: BinaryIO) -> bytes:
-    """The first stretch of whole lines that says anything about the encoding."""
+    """The first block of whole lines that is not pure ASCII, or else nothing."""
     while (block := stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES * 64)) and block.isascii():
         pass
     # A cut after \n may fall within a UTF-16 unit.

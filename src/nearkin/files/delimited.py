@@ -12,39 +12,35 @@ import polars as pl
 
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, Words, counted
-from nearkin.files.cells import Cells, quote
+from nearkin.files.cells import Cells, quote_cell
 from nearkin.files.decoding import open_text
-from nearkin.files.layout import Header, Row, assemble, find_header, is_blank
+from nearkin.files.header import Header, Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_CELL_CHARACTERS
+from nearkin.files.options import ReadOptions
+from nearkin.files.plain_blocks import split_plain
 from nearkin.tables.text.gaps import SPACE
 
 SEPARATORS = ",;\t|"
-BLOCK_CHARACTERS = 4_000_000
-_SAMPLE_CHARACTERS = 8_000
+BLOCK_CHARACTERS = 4_000_000  # larger means fewer calls to Polars, but one odd record slows a whole block
+_SAMPLE_CHARACTERS = 32_000  # more finds the separator and header more surely, and is split slowly
 _ONE_NUMBER = re.compile(r"[-+]?[$€£]?(?:\d[\d.]*(?:,\d+)*(?:\.\d+)? ?[%€]?|NA|N/A|\?|-)?")
 _SPACED_NUMBERS = re.compile(r"(?:[-+]?[\d.]+(?:[eE][-+]?\d+)? +){2,}\S+|\d*\.\S+ +-?\d*\.\S+")
 
 
-def read_delimited(
-    source: str, stream: BinaryIO, *, encoding: str | None, skip_rows: int | None, separator: str | None
-) -> Cells:
-    """Every row must have as many cells as the header."""
+def read_delimited(source: str, stream: BinaryIO, options: ReadOptions) -> Cells:
+    """Find the separator and the header, and split every row into as many cells as the header has."""
+    separator, skip_rows = options.separator, options.skip_rows
     if csv.field_size_limit() < MAX_CELL_CHARACTERS:
         csv.field_size_limit(MAX_CELL_CHARACTERS)
-    with open_text(source, stream, encoding) as text:
+    with open_text(source, stream, options.encoding) as text:
         skipped = sum(1 for _ in islice(text, skip_rows or 0))
         opening = list(islice(text, 1))
         if opening and (declared := re.fullmatch(r'"?sep=(.)"?\s*', opening[0])):  # Excel's convention
             separator, skipped, opening = separator or declared[1], skipped + 1, []
-        opening += text.readlines(_SAMPLE_CHARACTERS * 4) + list(islice(text, 5))
+        opening += text.readlines(_SAMPLE_CHARACTERS) + list(islice(text, 5))
         if opening and "\0" in opening[0].strip(SPACE)[:2000].replace("\0" + (separator or ","), ""):
-            raise Fault(
-                f"{source} is not a text table",
-                remedy=(
-                    "save it as CSV, xlsx or Parquet. If it is UTF-16 without a byte-order mark, pass ",
-                    Argument("encoding", "utf-16-le"),
-                ),
-            )
+            advice = "save it as CSV, xlsx or Parquet. If it is UTF-16 without a byte-order mark, pass "
+            raise Fault(f"{source} is not a text table", remedy=(advice, Argument("encoding", "utf-16-le")))
         separator = separator or _find_separator(source, opening)
         splitter = _Splitter(source, text, separator, skipped)
         head = splitter.records(opening)
@@ -76,20 +72,23 @@ def _find_separator(source: str, lines: list[str]) -> str:
         return present[0]
     from clevercsv import Detector
 
-    sample = "".join(f"{line}\n" for line in lines[:40])[: _SAMPLE_CHARACTERS * 4].replace("\0", "")
+    sample = "".join(f"{line}\n" for line in lines[:40])[:_SAMPLE_CHARACTERS].replace("\0", "")
     dialect = Detector().detect(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
 
 
 def _has_decimal_commas(lines: list[str], separator: str) -> bool:
-    """Whether the commas below the header are all within numbers, so that they are no candidate."""
+    """Whether the commas below the header are all within numbers, and so are not the separator."""
     rows = [line for line in lines if separator in line][1:]
     is_everywhere = all(separator in line for line in lines if "," in line)
     return is_everywhere and not any(re.search(r"(?<!\d),|,(?!\d)", row) for row in rows)
 
 
 def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separator: str) -> bool:
-    """R gives row names no header cell. Unquoted decimal commas look the same, but for R's quotes."""
+    """Whether each row starts with a name that has no header cell, as R writes them.
+
+    Unquoted decimal commas also give rows an extra cell, so with commas the header must have R's quotes.
+    """
     return (
         (header_text.startswith('"') or separator != ",")
         and all(len(cells) == len(header.names) + 1 for _, cells in rows)
@@ -99,19 +98,19 @@ def _has_r_row_names(header: Header, rows: list[Row], header_text: str, separato
 
 
 class _Splitter:
-    """Reads on from `text`, counting lines.
+    """Splits the rest of `text` into frames of cells, each with a last column of line numbers.
 
-    The csv module says what the records are. A block in which every record is plainly whole
-    has only one reading, and Polars splits it several times faster.
+    The csv module decides what the records are. Polars splits the blocks that can be read in only one way.
     """
 
     def __init__(self, source: str, text: TextIO, separator: str, line: int) -> None:
         self.source, self.text, self.line = source, text, line
         self.separator = separator or "\x1f"
-        self.named = self.width = self.fields = self.first_row_line = 0
+        self.least = self.width = self.fields = self.first_row_line = 0
 
     def expect(self, header: Header, rows: list[Row]) -> None:
-        self.named = max((j + 1 for j, name in enumerate(header.names) if name), default=1)
+        """Learn from the header and the first filled rows how many cells a row has."""
+        self.least = max((j + 1 for j, name in enumerate(header.names) if name), default=1)
         self.width, self.first_row_line = len(header.names), rows[0][0] if rows else 0
         self.fields = max(self.width, len(rows[-1][1]) if rows else 0)  # with any trailing separators
 
@@ -147,34 +146,28 @@ class _Splitter:
         return rows
 
     def frame(self, rows: list[Row]) -> pl.DataFrame:
-        cells = [row if len(row) == self.width else self.fit(line, row) for line, row in rows]
-        flat = pl.Series(list(chain.from_iterable(zip(*cells, strict=True))), dtype=pl.String).replace(
-            "", None
-        )
+        cells = [row if len(row) == self.width else self.padded(line, row) for line, row in rows]
+        by_column = list(chain.from_iterable(zip(*cells, strict=True)))
+        flat = pl.Series(by_column, dtype=pl.String).replace("", None)
         columns = {str(j): flat.slice(j * len(rows), len(rows)) for j in range(self.width)}
         return pl.DataFrame({**columns, "line": pl.Series([line for line, _ in rows], dtype=pl.Int64)})
 
-    def fit(self, line: int, cells: Sequence[str]) -> list[str]:
-        if (len(cells) < self.named and not is_blank(cells)) or not is_blank(cells[self.width :]):
+    def padded(self, line: int, cells: Sequence[str]) -> list[str]:
+        """A row at the header's width. Only blank or unnamed cells may be added or dropped."""
+        if (len(cells) < self.least and not is_blank(cells)) or not is_blank(cells[self.width :]):
             remedy: Words = (
                 "add the missing separators, or delete the line if it is a note"
-                if len(cells) < self.named
+                if len(cells) < self.least
                 else "put quotes around any cell that holds the separator"
             )
             if line == self.first_row_line:
                 remedy = (remedy, ", or if this is the header, pass ", Argument("skip_rows", line - 1))
-            raise Fault(
-                f"this row has {counted(len(cells), 'cell')} and the header has {self.named} ("
-                f"{quote(self.separator.join(cells))})",
-                remedy=remedy,
-                table=self.source,
-                line=line,
-            )
+            problem = f"this row has {counted(len(cells), 'cell')} and the header has {self.least}"
+            shown = quote_cell(self.separator.join(cells))
+            raise Fault(f"{problem} ({shown})", remedy=remedy, table=self.source, line=line)
         return [*cells, *[""] * self.width][: self.width]
 
     def plain_frame(self, block: str) -> pl.DataFrame | None:
-        from nearkin.files.plain_blocks import split_plain
-
         if len(block) > MAX_CELL_CHARACTERS or not (split := split_plain(block, self.separator, self.fields)):
             return None
         columns, starts = split[0].get_columns(), split[1] + self.line + 1

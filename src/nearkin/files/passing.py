@@ -1,4 +1,4 @@
-"""Give back the columns that a command only passes through, as their file had them."""
+"""Keep the original spelling of the columns that a command passes through unchanged."""
 
 from collections.abc import Collection
 
@@ -7,7 +7,7 @@ import polars as pl
 from nearkin.base.atomic import PathLike
 from nearkin.base.faults import announce
 from nearkin.base.wording import column_listing
-from nearkin.files.cells import quote, unnamed
+from nearkin.files.cells import quote_cell, unnamed
 from nearkin.files.read import TableFile
 from nearkin.files.write import output_extension
 from nearkin.files.write_text import looks_like_formula
@@ -18,10 +18,9 @@ from nearkin.tables.text.spelling import Spelling
 def as_written(
     result: pl.DataFrame, source: TableFile, path: PathLike | None, *, changed: Collection[str] = ()
 ) -> pl.DataFrame:
-    """`result`, ready for `path`, with the cells of `source` in every column of it that is not `changed`.
+    """`result`, with the original cells of `source` in every column that is not `changed`.
 
-    CSV and TSV get the cells themselves. Where values are written instead, and are spelled
-    otherwise, that is announced.
+    Only CSV and TSV can keep the cells. Other formats get the values, with a notice if those look different.
     """
     if source.cells.has_types:
         return result
@@ -34,7 +33,7 @@ def as_written(
         if is_text and _reads_back(cells, values, spelling):
             columns[name] = cells
         elif (row := _first_respelled(cells, values)) is not None:
-            respelled[name] = f"{quote(cells[row])} becomes {quote(values.cast(pl.String)[row])}"
+            respelled[name] = f"{quote_cell(cells[row])} becomes {quote_cell(values.cast(pl.String)[row])}"
     if respelled:
         keeping = "" if is_text else "; a .csv file keeps the spelling"
         example = next(iter(respelled.values()))
@@ -43,7 +42,7 @@ def as_written(
 
 
 def _reads_back(cells: pl.Series, values: pl.Series, spelling: Spelling) -> bool:
-    """Decimal commas could be misread beside the new columns' points, and -$5 would get an apostrophe."""
+    """Whether the cells would be read back as these values. Decimal commas and -$5 might not be."""
     return values.dtype == pl.String or not (spelling.decimal == "," or looks_like_formula(cells).any())
 
 

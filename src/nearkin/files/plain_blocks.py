@@ -1,4 +1,4 @@
-"""Split the blocks of a CSV file that have only one reading, several times faster than the csv module."""
+"""Split a regular block of a CSV file with Polars, which is several times faster than the csv module."""
 
 import numpy as np
 import polars as pl
@@ -8,9 +8,9 @@ _QUOTE, _NEWLINE = ord('"'), ord("\n")
 
 
 def split_plain(block: str, separator: str, fields: int) -> tuple[pl.DataFrame, NDArray[np.int64]] | None:
-    """Split a block in which every record has `fields` cells and is quoted by the book; else give None.
+    """Split a block in which every record has `fields` cells and standard quoting; else give None.
 
-    The cells come with the number of lines before each record, and before the end.
+    Returns the cells, and the number of lines before each record and before the block's end.
     """
     data = (block if block.endswith("\n") else block + "\n").encode()
     octets, mark = np.frombuffer(data, np.uint8), ord(separator)
@@ -23,10 +23,8 @@ def split_plain(block: str, separator: str, fields: int) -> tuple[pl.DataFrame, 
             return None
         marks -= int(np.bitwise_count(is_quoted & _bits(is_mark)).sum())
         if (is_quoted & _bits(is_newline)).any():
-            is_within_cell = np.unpackbits(is_quoted.view(np.uint8), count=len(data), bitorder="little")[
-                is_newline
-            ]
-            starts = starts[np.append(True, is_within_cell == 0)]
+            is_within_cell = np.unpackbits(is_quoted.view(np.uint8), count=len(data), bitorder="little")
+            starts = starts[np.append(True, is_within_cell[is_newline] == 0)]
     if marks != (len(starts) - 1) * (fields - 1):
         return None
     # Polars pads short rows. But given the count above, a short row means a long one too, which it refuses.

@@ -1,21 +1,19 @@
 """Read a file as a typed table."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any
 
 import polars as pl
 
 from nearkin.base.atomic import PathLike
-from nearkin.base.faults import Fault
-from nearkin.base.wording import Argument
 from nearkin.files.cells import Cells, unnamed
-from nearkin.files.forking import check_polars_is_usable
+from nearkin.files.limits import check_polars_is_usable
+from nearkin.files.options import ReadOptions
 from nearkin.files.reference import conform, find_column, match_headers
 from nearkin.files.sources import read_cells
-from nearkin.files.table_types import type_table
+from nearkin.files.table_types import TableTyper
 from nearkin.files.typed_column import TypedColumn, declared_spelling
 from nearkin.tables.text.spelling import Spelling
 
@@ -26,7 +24,7 @@ class TableFile:
 
     frame: pl.DataFrame
     spellings: dict[str, Spelling] = field(default_factory=dict)
-    # What the table was typed from; for a table that was given as a frame, nothing.
+    # The file's own cells. They are empty for a table that was given as a frame.
     cells: Cells = field(default_factory=lambda: Cells("", pl.DataFrame(), has_types=True))
 
     def parse_value(self, name: str, text: str) -> Any:
@@ -90,79 +88,38 @@ def read_table(
     >>> read_table(path).rows()
     [('02134', 1234.5, True), ('10001', 9.95, False)]
     """
-    return open_table(
-        path,
-        sheet=sheet,
-        encoding=encoding,
-        skip_rows=skip_rows,
-        separator=separator,
-        decimal=decimal,
-        day_first=day_first,
-        text_columns=text_columns,
-    ).frame
+    return open_table(**locals()).frame  # the arguments are the only locals
 
 
 def open_table(
-    path: PathLike,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    skip_rows: int | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-    like: TableFile | None = None,
-    text_columns: Iterable[str] = (),
+    path: PathLike, *, like: TableFile | None = None, text_columns: Iterable[str] = (), **settings: Any
 ) -> TableFile:
     """As `read_table`, keeping the spellings. With `like`, that table's headers and spellings apply."""
-    _check_options(path, skip_rows, separator, decimal, day_first)
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a file's name, not {type(path).__name__}")
+    options = ReadOptions(**settings)
     check_polars_is_usable()
     declared = [text_columns] if isinstance(text_columns, str) else list(text_columns)
-    cells = read_cells(path, sheet=sheet, encoding=encoding, skip_rows=skip_rows, separator=separator)
+    cells = read_cells(path, options)
     if like is not None:
         cells = match_headers(cells, like.frame.columns, declared)
     names = cells.frame.columns
-    return _typed(
-        cells,
-        Spelling(decimal=decimal, day_first=day_first),
-        like,
-        {find_column(name, names) or "" for name in declared},
-    )
+    as_text = {find_column(name, names) or "" for name in declared}
+    return _typed(cells, Spelling(decimal=options.decimal, day_first=options.day_first), like, as_text)
 
 
-def _typed(cells: Cells, given: Spelling, like: TableFile | None, text_columns: Iterable[str]) -> TableFile:
-    expected = (
-        {c.name: like.spellings.get(c.name) or declared_spelling(c) for c in like.frame} if like else {}
-    )
-    if like and cells.separator not in ("", like.cells.separator):
+def _typed(cells: Cells, given: Spelling, like: TableFile | None, text_columns: Collection[str]) -> TableFile:
+    like = like or TableFile(pl.DataFrame())
+    expected = {c.name: like.spellings.get(c.name) or declared_spelling(c) for c in like.frame}
+    if cells.separator not in ("", like.cells.separator):
         # A file with another separator came from another program, whose decimal mark may differ too.
         expected = {name: replace(known, decimal=None) for name, known in expected.items()}
-    typed_columns = type_table(
-        cells, given, expected, like.frame if like else pl.DataFrame(), set(text_columns)
-    )
+    parsed = TableTyper(cells, given, expected, like.frame).typed_columns(text_columns)
     columns, spellings = {}, {}
     for column in cells.frame:
         name = column.name
-        typed = typed_columns.get(name) or TypedColumn(unnamed(column), declared_spelling(column))
-        spellings[name] = typed.spelling
-        columns[name] = (
-            conform(cells, name, typed, unnamed(like.frame[name]), expected[name]) if like else typed.values
-        )
+        typed = parsed.get(name) or TypedColumn(unnamed(column), declared_spelling(column))
+        columns[name], spellings[name] = typed.values, typed.spelling
+        if name in expected:
+            columns[name] = conform(cells, name, typed, unnamed(like.frame[name]), expected[name])
     return TableFile(pl.DataFrame(columns), spellings, cells)
-
-
-def _check_options(
-    path: object, skip_rows: object, separator: object, decimal: object, day_first: object
-) -> None:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be a file's name, not {type(path).__name__}")
-    if skip_rows is not None and (not isinstance(skip_rows, Integral) or int(skip_rows) < 0):
-        raise Fault(Argument("skip_rows", skip_rows), ": give the number of lines above the header")
-    if separator is not None and (
-        not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n'
-    ):
-        raise Fault(Argument("separator", separator), ": give one character, such as a comma")
-    if decimal not in (None, ".", ","):
-        raise Fault(Argument("decimal", decimal), ": give a point or a comma")
-    if day_first not in (None, True, False):
-        raise ValueError(f"day_first={day_first!r}: pass True or False")

@@ -8,31 +8,35 @@ from typing import Any, BinaryIO, TextIO
 import polars as pl
 
 from nearkin.base.faults import Fault
-from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote, unnamed
+from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote_cell, unnamed
 from nearkin.files.decoding import open_text
-from nearkin.files.layout import Header, assemble, clean_name
+from nearkin.files.header import Header, assemble, clean_name
 from nearkin.files.limits import check_width
+from nearkin.files.options import ReadOptions
 
-_BLOCK_ROWS = 20_000
+_BLOCK_ROWS = 20_000  # more means fewer calls to Polars, and more Python objects in memory
 # Numbers keep their spelling, so that none is rounded. An object is a tuple of pairs, so that no key is lost.
 _DECODER = json.JSONDecoder(
     parse_float=StoredNumber, parse_int=str, parse_constant=str, object_pairs_hook=tuple
 )
-_SHAPE = 'write one object per row, such as {"name": "Ann", "age": 31}'
+_REMEDY = 'write one object per row, such as {"name": "Ann", "age": 31}'
 
 
-def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_rows: int | None) -> Cells:
+def read_records(source: str, stream: BinaryIO, options: ReadOptions) -> Cells:
     """A key that a record lacks is a gap, and a nested object's keys are columns named `outer.inner`."""
     blocks = []
     lines: list[int] = []
     rows: list[dict[str, str | None]] = []
     typed: set[str] = set()
-    with open_text(source, stream, encoding) as text:
-        for line, record in _records(source, text, skip_rows or 0):
-            if not isinstance(record, tuple):
-                raise ValueError(f"{source}, record {len(lines) + 1} is not an object; {_SHAPE}")
-            rows.append(_flatten(record, "", {}, source, len(lines) + 1))
+    with open_text(source, stream, options.encoding) as text:
+        for line, record in _records(source, text, options.skip_rows or 0):
             lines.append(line or len(lines) + 2)
+            try:
+                if not isinstance(record, tuple):
+                    raise Fault("this is not an object", remedy=_REMEDY)
+                rows.append(_flatten(record, "", {}))
+            except Fault as fault:
+                raise fault.at(table=source, row=len(lines) - 1, line=lines[-1]) from None
             if len(rows) == _BLOCK_ROWS:
                 blocks.append(_frame(source, rows, typed))
                 rows = []
@@ -45,6 +49,7 @@ def read_records(source: str, stream: BinaryIO, *, encoding: str | None, skip_ro
 
 
 def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | None, Any]]:
+    """Each record with its line, which is None in an array."""
     count, value = 0, None
     for line, content in enumerate(text, 1):
         if line <= skip_rows or not content.strip():
@@ -53,16 +58,14 @@ def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | 
         try:
             value = _DECODER.decode(content + text.read() if is_array else content.rstrip())
         except json.JSONDecodeError as error:
-            raise ValueError(
-                f"{source}, line {line + error.lineno - 1}, character {error.colno}: "
-                f"not JSON ({error.msg}); {_SHAPE}"
-            ) from None
+            problem = f"not JSON at character {error.colno} ({error.msg})"
+            raise Fault(problem, remedy=_REMEDY, table=source, line=line + error.lineno - 1) from None
         except RecursionError:
-            raise Fault("nested too deeply", remedy=f"{_SHAPE}", table=source, line=line) from None
+            raise Fault("nested too deeply", remedy=_REMEDY, table=source, line=line) from None
         yield from ((None, record) for record in value) if is_array else [(line, value)]
     if count == 1 and isinstance(value, tuple) and _holds_a_table([cell for _, cell in value]):
         raise ValueError(
-            f"{source} is one object that seems to hold a whole table; {_SHAPE}, as pandas does with "
+            f"{source} is one object that seems to hold a whole table; {_REMEDY}, as pandas does with "
             'orient="records". If it is a single row, put it in [ ]'
         )
 
@@ -73,16 +76,14 @@ def _holds_a_table(cells: list[Any]) -> bool:
     return has_rows or (bool(cells) and all(isinstance(cell, list | tuple) for cell in cells))
 
 
-def _flatten(
-    pairs: tuple[tuple[str, Any], ...], prefix: str, row: dict[str, str | None], source: str, number: int
-) -> dict[str, str | None]:
+def _flatten(pairs: tuple[Any, ...], prefix: str, row: dict[str, str | None]) -> dict[str, str | None]:
     for key, value in pairs:
         if (name := prefix + key) in row:
-            raise ValueError(f"{source}, record {number}: the key {quote(name)} appears twice; remove one")
+            raise Fault(f"the key {quote_cell(name)} appears twice", remedy="remove one")
         if value is None or isinstance(value, str):
             row[name] = value
         elif isinstance(value, tuple):
-            _flatten(value, f"{name}.", row, source, number)
+            _flatten(value, f"{name}.", row)
         else:
             row[name] = _as_text(value)
     return row
@@ -95,7 +96,7 @@ def _as_text(value: Any) -> str:
 
 
 def _frame(source: str, rows: list[dict[str, str | None]], typed: set[str]) -> pl.DataFrame:
-    """Adds to `typed` the columns that have points in their strings."""
+    """The rows as a frame of text. The columns that have a point in a JSON string are added to `typed`."""
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(source, len(names))
     columns = {name: [row.get(name) for row in rows] for name in names}
@@ -103,6 +104,5 @@ def _frame(source: str, rows: list[dict[str, str | None]], typed: set[str]) -> p
     try:
         return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
     except UnicodeEncodeError as error:
-        raise ValueError(
-            f"{source}: {quote(error.object)} holds half of a character; correct its \\u escape"
-        ) from None
+        problem = f"{quote_cell(error.object)} holds half of a character"
+        raise Fault(problem, remedy="correct its \\u escape", table=source) from None

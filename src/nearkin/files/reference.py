@@ -8,14 +8,14 @@ import polars as pl
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.wording import Declaration, suggestion
-from nearkin.files.cells import Cells, quote
+from nearkin.files.cells import Cells, quote_cell
 from nearkin.files.typed_column import TypedColumn
 from nearkin.tables.levels import folded
 from nearkin.tables.text.spelling import Spelling
 
 
 def find_column(name: str, names: Sequence[str]) -> str | None:
-    """The one of `names` that is meant: letter case, spaces and underscores count only to break a tie."""
+    """The match for `name` among `names`. Letter case, spaces and underscores count only to break a tie."""
     if name in names:
         return name
     for spell in (folded, lambda text: re.sub("[ _]", "", folded(text))):
@@ -31,26 +31,21 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
     for header in cells.frame.columns:
         name = header if header in exact else find_column(header, names)
         if name is None and find_column(header, list(declared)):
-            announce(f"{cells.source}: column {quote(header)} is not in the reference, and is left out")
+            announce(f"{cells.source}: column {quote_cell(header)} is not in the reference, and is left out")
         elif name is None:
-            raise Fault(
-                f"{cells.source}, header: the reference has no column {quote(header)}",
-                remedy=(Declaration("ignore", header), f", or rename it ({suggestion(header, names)})"),
-            )
-        elif matched.setdefault(name, header) != header:
-            raise ValueError(
-                f"{cells.source}, header: {quote(matched[name])} and {quote(header)} are both the "
-                f"reference's column {quote(name)}; remove one"
-            )
-    return replace(
-        cells, frame=pl.DataFrame({name: cells.frame[matched[name]] for name in names if name in matched})
-    )
+            remedy = (Declaration("ignore"), f", or rename it ({suggestion(header, names)})")
+            raise Fault("the reference has no such column", remedy=remedy, table=cells.source, column=header)
+        elif (other := matched.setdefault(name, header)) != header:
+            problem = f"it and {quote_cell(other)} are both the reference's column {quote_cell(name)}"
+            raise Fault(problem, remedy="remove one", table=cells.source, column=header)
+    columns = {name: cells.frame[matched[name]] for name in names if name in matched}
+    return replace(cells, frame=pl.DataFrame(columns))
 
 
 def conform(
     cells: Cells, name: str, typed: TypedColumn, reference: pl.Series, expected: Spelling
 ) -> pl.Series:
-    """A query column in the reference's units, and in its dtype where that loses nothing."""
+    """A query column in the reference's dtype, where that loses nothing. Another unit is refused."""
     values, dtype = typed.values, reference.dtype
     if values.null_count() == len(values):
         return pl.Series("", [None] * len(values), pl.String if expected.holds == "text" else dtype)
@@ -76,21 +71,16 @@ def _as_text(values: pl.Series) -> pl.Series:
 
 def _pad_codes(cells: Cells, name: str, codes: pl.Series, reference: pl.Series) -> pl.Series:
     """Put back the leading zeros that a spreadsheet took from codes of one width."""
-    if (
-        codes.dtype != pl.String
-        or reference.dtype != pl.String
-        or not (known := reference.drop_nulls()).len()
-    ):
+    known = reference.drop_nulls()
+    if codes.dtype != pl.String or known.dtype != pl.String or known.is_empty():
         return codes
     width = len(known[0])
     is_short = codes.str.contains("^[0-9]+$") & (codes.str.len_bytes() < width)
     if not is_short.any() or width > 30 or not known.str.contains(f"^[0-9]{{{width}}}$").all():
         return codes
     row = is_short.arg_true()[0]
-    announce(
-        f"codes such as {quote(codes[row])} are given leading zeros, as the reference's have {width} digits",
-        **cells.place(row, name),
-    )
+    finding = f"codes such as {quote_cell(codes[row])} are given leading zeros"
+    announce(f"{finding}, as the reference's have {width} digits", **cells.place(row, name))
     return codes.str.zfill(width).zip_with(is_short.fill_null(False), codes)
 
 
@@ -107,9 +97,6 @@ def _check_unit(cells: Cells, name: str, typed: TypedColumn, reference: pl.Serie
         row = is_large.arg_true()[0] if expected else row
     elif "" in (unit, expected):
         return
-    raise Fault(
-        f"{quote(cells.frame[name][row])} is not written like the reference's numbers, which have "
-        f"{(quote(expected) if expected else 'no such sign')}",
-        remedy="convert it",
-        **cells.place(row, name),
-    )
+    theirs = quote_cell(expected) if expected else "no such sign"
+    problem = f"is not written like the reference's numbers, which have {theirs}"
+    raise cells.fault(row, name, problem, "convert it")

@@ -7,7 +7,7 @@ import polars as pl
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.wording import Argument
-from nearkin.files.cells import Cells, quote
+from nearkin.files.cells import Cells
 from nearkin.files.typed_column import TypedColumn
 from nearkin.tables.text.gaps import SPACE
 
@@ -16,11 +16,11 @@ _TOTAL = (
     r"合计|总计|合計|итого)\s*(?:\(.*\))?[:\s]*$"
 )
 _NOTE = re.compile(r"(?i)(?:sources?|notes?)\s*:|[*©#] ")
-_MOST_LABELS = 50
+_MOST_SUSPECTS = 50  # rows examined in a column: more catches more strays, and costs a sum for each
 
 
 def check_rows(cells: Cells, columns: dict[str, TypedColumn]) -> None:
-    """Raise ValueError for the first row that should not be compared with the others."""
+    """Raise a `Fault` for the first row that is not a record."""
     _check_repeated_header(cells)
     _check_units(cells, columns)
     _check_totals(cells, columns)
@@ -35,7 +35,7 @@ def _texts(cells: Cells, row: int) -> dict[str, str]:
 
 def _check_repeated_header(cells: Cells) -> None:
     name = cells.frame.columns[0]
-    for row in (cells.column(name) == name).arg_true()[:_MOST_LABELS]:
+    for row in (cells.column(name) == name).arg_true()[:_MOST_SUSPECTS]:
         if cells.frame.width > 1 and list(_texts(cells, row).values()) == cells.frame.columns:
             raise Fault("this repeats the header", remedy="delete the row", **cells.place(row, name))
 
@@ -50,11 +50,9 @@ def _check_units(cells: Cells, columns: dict[str, TypedColumn]) -> None:
         return
     if len(words) > 1 or len(texts) == 1 < cells.frame.width or not re.search(r"\d", texts[words[0]]):
         header = Argument("skip_rows", cells.lines[0] - 1 if cells.lines is not None else 1)
-        raise Fault(
-            f"{quote(texts[words[0]])} is not a number, and its row looks like units or a second header",
-            remedy=("delete the row, or if it is the real header, pass ", header),
-            **cells.place(0, words[0]),
-        )
+        problem = "is not a number, and its row looks like units or a second header"
+        remedy = ("delete the row, or if it is the real header, pass ", header)
+        raise cells.fault(0, words[0], problem, remedy)
 
 
 def _check_totals(cells: Cells, columns: dict[str, TypedColumn]) -> None:
@@ -69,20 +67,18 @@ def _check_totals(cells: Cells, columns: dict[str, TypedColumn]) -> None:
         if name not in numbers or columns[name].misfits is not None:
             rows = cells.column(name).str.contains(_TOTAL).arg_true()
             # Many such rows are a category, as in tables of men, women and both.
-            labels |= dict.fromkeys(rows, name) if len(rows) <= min(_MOST_LABELS, max(2, last / 4)) else {}
+            if len(rows) <= min(_MOST_SUSPECTS, max(2, last / 4)):
+                labels |= dict.fromkeys(rows, name)
     start = 0
     for row, name in sorted(labels.items()):
         texts = _texts(cells, row)
         summed = _summed_columns(numbers, row, start, row if row else last + 1)
         is_bare = any(other not in texts and typed.values.count() >= last for other, typed in columns.items())
         if summed or (row == last and (is_bare or name in numbers)):
-            raise Fault(
-                f"{quote(texts[name])} marks a totals row", remedy="delete the row", **cells.place(row, name)
-            )
+            raise cells.fault(row, name, "marks a totals row", "delete the row")
         if row == last and len(labels) == 1:
-            announce(
-                f"{quote(texts[name])} is kept", remedy="delete it if it is a total", **cells.place(row, name)
-            )
+            remedy = "delete it if it is a total"
+            announce(f"{cells.quoted(row, name)} is kept", remedy=remedy, **cells.place(row, name))
         start = row + 1
     if not labels and last > 2 and filled and set(filled) <= set(numbers):
         first = next(iter(filled))
@@ -91,11 +87,8 @@ def _check_totals(cells: Cells, columns: dict[str, TypedColumn]) -> None:
         summed = _summed_columns(numbers, last, 0, last)
         is_telling = len(summed) > 1 or any(abs(numbers[name][last]) > 100 for name in summed)
         if len(summed) == len(filled) and is_telling and (len(filled) < cells.frame.width or last > 4):
-            raise Fault(
-                f"{quote(filled[summed[0]])} is the sum of the rows above, so this is a totals row",
-                remedy="delete the row, or move it up if it is a record",
-                **cells.place(last, summed[0]),
-            )
+            problem = "is the sum of the rows above, so this is a totals row"
+            raise cells.fault(last, summed[0], problem, "delete the row, or move it up if it is a record")
 
 
 def _summed_columns(numbers: dict[str, pl.Series], row: int, start: int, stop: int) -> list[str]:
@@ -117,8 +110,4 @@ def _check_notes(cells: Cells) -> None:
     ((name, text),) = texts.items()
     stands_apart = cells.lines[last] > cells.lines[last - 1] + 1 and len(text.split()) > 2
     if _NOTE.match(text) or stands_apart:
-        raise Fault(
-            f"{quote(text)} looks like a note under the table",
-            remedy="delete the row",
-            **cells.place(last, name),
-        )
+        raise cells.fault(last, name, "looks like a note under the table", "delete the row")

@@ -1,15 +1,15 @@
-"""Type every column of a file, settling across the whole file what one column leaves open."""
+"""Turn every column of a file into values. Where one is ambiguous, the other columns decide."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import polars as pl
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.threads import run_tasks
-from nearkin.base.wording import Argument, Words
-from nearkin.files.cells import Cells, quote, unnamed
+from nearkin.base.wording import Argument
+from nearkin.files.cells import Cells, unnamed
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.stray_rows import check_rows
 from nearkin.files.typed_column import TypedColumn
@@ -18,134 +18,117 @@ from nearkin.tables.text.gaps import SPACE
 from nearkin.tables.text.parser import SINGULAR, choices_of
 from nearkin.tables.text.spelling import Spelling
 
-_ROWS_FOR_THREADS = 20_000
-
-
-_DOUBTS: dict[str, tuple[str, Words]] = {
-    "decimal": (
-        "could have a decimal mark or a thousands mark",
-        ("name the decimal mark with ", Argument("decimal", "."), " or ", Argument("decimal", ",")),
-    ),
-    "day_first": (
-        AMBIGUOUS_DATE,
-        (
-            "write the dates like 2024-12-31, or pass ",
-            Argument("day_first", True),
-            " or ",
-            Argument("day_first", False),
-        ),
-    ),
+_ROWS_FOR_THREADS = 20_000  # fewer shares out smaller files too, where threads may cost more than they save
+_NAME_THE_MARK = ("name the decimal mark with ", Argument("decimal", "."), " or ", Argument("decimal", ","))
+_EITHER_ORDER = (Argument("day_first", True), " or ", Argument("day_first", False))
+_DOUBTS = {
+    "decimal": ("could have a decimal mark or a thousands mark", _NAME_THE_MARK),
+    "day_first": (AMBIGUOUS_DATE, ("write the dates like 2024-12-31, or pass ", _EITHER_ORDER)),
 }
 
 
-def type_table(
-    cells: Cells,
-    given: Spelling,
-    expected: Mapping[str, Spelling],
-    reference: pl.DataFrame,
-    text_columns: Collection[str],
-) -> dict[str, TypedColumn]:
-    """Read each text column. `expected` are the `reference`'s spellings, and `given` the user's choices."""
-    names = [name for name, dtype in cells.frame.schema.items() if dtype == pl.String]
-    if cells.has_types:
-        names = [name for name in names if name in expected]
+@dataclass(frozen=True)
+class TableTyper:
+    """Reads the text columns of one file."""
 
-    def read(name: str) -> TypedColumn:
-        typed = read_column(name, cells.column(name), given, expected.get(name))
-        if name in cells.stored_numbers and typed.assumed == ".":  # a stored 1.234 is just that
-            is_point = typed.doubt is not None and "," not in cells.column(name)[typed.doubt]
-            typed = replace(typed, doubt=None) if is_point else typed
-        if name in cells.stored_numbers and typed.spelling.decimal == "." != given.decimal:
-            return replace(
-                typed, spelling=replace(typed.spelling, decimal=None)
-            )  # it says nothing of typed cells
+    cells: Cells
+    given: Spelling  # the decimal mark and the order of day and month, if the user named them
+    expected: Mapping[str, Spelling]  # for a query file, the spellings of the `reference`
+    reference: pl.DataFrame
+
+    def typed_columns(self, text_columns: Collection[str]) -> dict[str, TypedColumn]:
+        """Each text column as values. Those in `text_columns` stay text rather than being refused."""
+        cells = self.cells
+        names = [name for name, dtype in cells.frame.schema.items() if dtype == pl.String]
+        if cells.has_types:
+            names = [name for name in names if name in self.expected]
+        n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
+        columns = dict(zip(names, run_tasks(self._read, names, n_jobs), strict=True))
+        if not cells.has_types and not cells.is_one_value:
+            check_rows(cells, columns)
+        found = [typed.spelling for typed in columns.values()]
+        for name, typed in columns.items():
+            try:
+                typed = self._settled(name, typed, found)
+                _check_misfits(cells, name, typed)
+            except Fault:
+                if name not in text_columns:
+                    raise
+                typed = read_text(cells.column(name))
+            if name not in text_columns:
+                if typed.notice:
+                    announce(typed.notice, table=cells.source, column=name)
+            elif name not in self.expected and _merges_labels(cells.column(name), typed):
+                typed = read_text(cells.column(name))
+            columns[name] = typed
+        return columns
+
+    def _read(self, name: str) -> TypedColumn:
+        column = self.cells.column(name)
+        typed = read_column(name, column, self.given, self.expected.get(name))
+        if name in self.cells.stored_numbers:
+            # A stored point is not in doubt, and is no evidence of the mark that people typed elsewhere.
+            if typed.doubt is not None and typed.assumed == "." and "," not in column[typed.doubt]:
+                typed = replace(typed, doubt=None)
+            if typed.spelling.decimal == "." != self.given.decimal:
+                typed = replace(typed, spelling=replace(typed.spelling, decimal=None))
         return typed
 
-    n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
-    columns = dict(zip(names, run_tasks(read, names, n_jobs), strict=True))
-    if not cells.has_types and not cells.is_one_value:
-        check_rows(cells, columns)
-    found = [typed.spelling for typed in columns.values()]
-    for name, typed in columns.items():
-        try:
-            if typed.doubt is not None:
-                typed = _settle(cells, name, typed, given, expected, reference, found)
-            _check_misfits(cells, name, typed)
-        except ValueError:
-            if name not in text_columns:
-                raise
-            typed = read_text(cells.column(name))
-        if name in text_columns and name not in expected and _merges_labels(cells.column(name), typed):
-            typed = read_text(cells.column(name))
-        if typed.notice and name not in text_columns:
-            announce(typed.notice, table=cells.source, column=name)
-        columns[name] = typed
-    return columns
+    def _settled(self, name: str, typed: TypedColumn, found: list[Spelling]) -> TypedColumn:
+        """Read an ambiguous column as the spellings `found` in the file suggest, or else the reference's."""
+        if (row := typed.doubt) is None:
+            return typed
+        column, expected = self.cells.column(name), self.expected
+        mark = "." if "." in column[row] else ","
+        field = "decimal" if typed.spelling.holds == "numbers" else "day_first"
+        choices = choices_of(found, field)
+        if len(choices) != 1:
+            same_column = choices_of([expected[name]] if name in expected else [], field)
+            choices = same_column or choices or choices_of(expected.values(), field)
+            if field == "decimal" and name in expected:
+                as_thousands = typed.values[row] * (1000 if typed.assumed == mark else 1)
+                choices = {mark} if _is_far_beyond(as_thousands, self.reference[name]) else choices
+        notice = None
+        if field == "decimal" and self.cells.separator != ";":
+            # A point is the usual decimal mark in such files, so any other choice is announced.
+            is_unusual = choices == {","} if mark == "." else not choices
+            if is_unusual:
+                notice = f"read as having thousands marks, as in {self.cells.quoted(row, name)}"
+            if not choices and (mark == "." or self.cells.separator == ","):
+                choices = {"."}
+        if len(choices) != 1:
+            raise self.cells.fault(row, name, *_DOUBTS[field])
+        settled: dict[str, Any] = {field: choices.pop()}
+        if settled[field] != typed.assumed:
+            typed = read_column(name, column, replace(self.given, **settled), typed.spelling)
+        return replace(typed, spelling=replace(typed.spelling, **settled), notice=notice or typed.notice)
 
 
 def _merges_labels(column: pl.Series, typed: TypedColumn) -> bool:
-    """As numbers, the versions 1.1 and 1.10 would be one category, and "5 kg" would not match its level."""
+    """Whether reading labels as numbers loses something: the unit of "5 kg", or version 1.1 from 1.10."""
     if not typed.values.dtype.is_numeric():
         return False
     labels = column.filter(typed.values.is_not_null()).str.strip_chars(SPACE)
     return bool(typed.spelling.unit) or labels.n_unique() > typed.values.drop_nulls().n_unique()
 
 
-def _settle(
-    cells: Cells,
-    name: str,
-    typed: TypedColumn,
-    given: Spelling,
-    expected: Mapping[str, Spelling],
-    reference: pl.DataFrame,
-    found: list[Spelling],
-) -> TypedColumn:
-    """Read a doubtful column as the file's other columns suggest, or else as the reference's do."""
-    assert typed.doubt is not None
-    column = cells.column(name)
-    text = column[typed.doubt].strip(SPACE)
-    field = "decimal" if typed.spelling.holds == "numbers" else "day_first"
-    choices = choices_of(found, field)
-    if len(choices) != 1:
-        same_column = choices_of([expected[name]] if name in expected else [], field)
-        choices = same_column or choices or choices_of(expected.values(), field)
-        mark = "." if "." in text else ","
-        if field == "decimal" and name in expected and _is_beyond(typed, mark, reference[name]):
-            choices = {mark}
-    notice = None
-    if field == "decimal" and cells.separator != ";":
-        # A point is the everyday decimal mark here, so any other reading is announced.
-        is_bold = choices == {","} if "." in text else not choices
-        if not choices and ("." in text or cells.separator == ","):
-            choices = {"."}
-        notice = f"read as having thousands marks, as in {quote(text)}" if is_bold else None
-    if len(choices) != 1:
-        problem, remedy = _DOUBTS[field]
-        raise Fault(f"{quote(text)} {problem}", remedy=remedy, **cells.place(typed.doubt, name))
-    settled: dict[str, Any] = {field: choices.pop()}
-    if settled[field] != typed.assumed:
-        typed = read_column(name, column, replace(given, **settled), typed.spelling)
-    return replace(typed, spelling=replace(typed.spelling, **settled), notice=notice or typed.notice)
-
-
-def _is_beyond(typed: TypedColumn, mark: str, reference: pl.Series) -> bool:
-    """Whether a doubtful cell, read with a thousands mark, would be ten times the reference's largest."""
-    assert typed.doubt is not None
+def _is_far_beyond(value: float, reference: pl.Series) -> bool:
+    """Whether a value is over ten times the reference's largest."""
     if not reference.dtype.is_numeric():
         return False
     largest = cast(float, unnamed(reference).cast(pl.Float64).abs().max() or 0)
-    value = abs(typed.values[typed.doubt]) * (1000 if typed.assumed == mark else 1)
-    return bool(0 < 10 * largest < value)
+    return 0 < 10 * largest < abs(value)
 
 
 def _check_misfits(cells: Cells, name: str, typed: TypedColumn) -> None:
+    """Refuse the cells that are not values, or else announce any spreadsheet errors."""
     if (rows := typed.errors if typed.misfits is None else typed.misfits) is None:
-        return None
-    word, place = quote(cells.column(name)[rows[0]].strip(SPACE)), cells.place(rows[0], name)
-    others = f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
-    if typed.misfits is None:
-        return announce(f"{word} is a spreadsheet error, and is read as a gap{others}", **place)
-    fit = typed.values.is_not_null().arg_true()
-    example = f" like {quote(cells.column(name)[fit[0]].strip(SPACE))}" if len(fit) else ""
-    remedy = ("correct it, empty it, or pass ", Argument("text_columns", [name]))
-    raise Fault(f"{word} is not {SINGULAR[typed.spelling.holds]}{example}{others}", remedy=remedy, **place)
+        return
+    row, others = rows[0], f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
+    if typed.misfits is not None:
+        fitting = typed.values.is_not_null().index_of(True)
+        example = "" if fitting is None else f" like {cells.quoted(fitting, name)}"
+        remedy = ("correct it, empty it, or pass ", Argument("text_columns", [name]))
+        raise cells.fault(row, name, f"is not {SINGULAR[typed.spelling.holds]}{example}{others}", remedy)
+    finding = f"{cells.quoted(row, name)} is a spreadsheet error, and is read as a gap{others}"
+    announce(finding, **cells.place(row, name))

@@ -1,4 +1,4 @@
-"""A file's column once it is typed, and the helpers that give it its Polars type."""
+"""A file's column as values, with how they were spelled."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from nearkin.tables.text.spelling import Spelling
 
 @dataclass(frozen=True)
 class TypedColumn:
-    """A column's values, with nulls for its gaps and its misfits. The other fields are `Parsed`'s, by row."""
+    """A column's values, with nulls for gaps and misfits. The rest is as in `Parsed`, but by row."""
 
     values: pl.Series
     spelling: Spelling
@@ -23,7 +23,7 @@ class TypedColumn:
 
 
 def declared_spelling(column: pl.Series) -> Spelling:
-    """For a column whose file gave its type."""
+    """The spelling of a column whose file declares its type."""
     dtype = column.dtype
     if dtype.is_numeric():
         return Spelling("numbers")
@@ -35,7 +35,7 @@ def declared_spelling(column: pl.Series) -> Spelling:
 
 
 def nan_as_gap(values: pl.Series) -> pl.Series:
-    """Any column, with null for NaN."""
+    """The column, of any type, with null in place of NaN."""
     # The sum is the quickest test, on a short column as on a long one.
     may_have_nan = values.dtype.is_float() and math.isnan(values.sum())
     return values.fill_nan(None) if may_have_nan else values

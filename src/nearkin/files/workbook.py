@@ -15,30 +15,30 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.memory import readable_size
-from nearkin.base.wording import Argument
-from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote
-from nearkin.files.layout import Row, assemble, find_header, is_blank
+from nearkin.base.wording import Argument, listing, quote
+from nearkin.files.cells import Cells, StoredNumber, has_typed_point
+from nearkin.files.header import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
+from nearkin.files.options import ReadOptions
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def read_workbook(source: str, raw: bytes, *, sheet: str | int | None, skip_rows: int | None) -> Cells:
+def read_workbook(source: str, raw: bytes, options: ReadOptions) -> Cells:
     """Read the sheet named or numbered (from 1), or else the only one that holds a table."""
     try:
         if raw.startswith(b"PK"):
             _inspect_package(source, raw)
         with CalamineWorkbook.from_filelike(io.BytesIO(raw)) as book:
-            name, rows = _pick_sheet(source, book, sheet)
+            name, rows = _pick_sheet(source, book, options.sheet)
             source = f"{source}, sheet {quote(name)}" if len(book.sheet_names) > 1 else source
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError(
-            f"{source} cannot be read as a workbook ({error}); save it again as .xlsx or CSV"
-        ) from None
-    rows = [row for row in rows if row[0] > (skip_rows or 0)]
-    header = find_header(source, rows, skip_rows)
+        remedy = "save it again as .xlsx or CSV"
+        raise Fault(f"{source} cannot be read as a workbook ({error})", remedy=remedy) from None
+    rows = [row for row in rows if row[0] > (options.skip_rows or 0)]
+    header = find_header(source, rows, options.skip_rows)
     body = [row for row in rows if row[0] >= header.data_line]
     columns = [
         pl.Series([cells[j] or None for _, cells in body], dtype=pl.String) for j in range(len(header.names))
@@ -52,27 +52,22 @@ def _pick_sheet(source: str, book: Any, sheet: str | int | None) -> tuple[str, l
     sheets = [info for info in book.sheets_metadata if info.typ == SheetTypeEnum.WorkSheet]
     names = [info.name for info in sheets]
     if sheet is not None:
-        choices = {str(n): name for n, name in enumerate(names, 1)} | {
-            name.casefold(): name for name in names
-        }
+        choices = {str(number): name for number, name in enumerate(names, 1)}
+        choices |= {name.casefold(): name for name in names}
         if (name := choices.get(str(sheet).casefold())) is None:
-            raise ValueError(
-                f"{source} has no sheet {sheet!r}; its sheets are {', '.join(map(quote, names))}"
-            )
+            raise ValueError(f"{source} has no sheet {sheet!r}; its sheets are {listing(names, len(names))}")
         return name, _rows(book, name)
     visible = [info.name for info in sheets if info.visible == SheetVisibleEnum.Visible]
     filled = {name: rows for name in visible if (rows := _rows(book, name))}
-    # Beside a table, a sheet of notes has one column, or a single line.
+    # A sheet with one column or one row is taken for notes, unless no sheet holds more.
     tables = [name for name, rows in filled.items() if _is_table(rows)] or list(filled)
     if len(tables) > 1:
-        raise Fault(
-            f"{source} has tables on several sheets ({', '.join(map(quote, tables))})",
-            remedy=("choose one, as in ", Argument("sheet", tables[0])),
-        )
+        remedy = ("choose one, as in ", Argument("sheet", tables[0]))
+        raise Fault(f"{source} has tables on several sheets ({listing(tables, len(tables))})", remedy=remedy)
     if not tables:
         raise ValueError(f"{source} is empty; export the table again")
     if others := [name for name in names if name != tables[0] and (name in filled or name not in visible)]:
-        announce(f"{source}: sheet {quote(tables[0])} is read, and not {', '.join(map(quote, others))}")
+        announce(f"{source}: sheet {quote(tables[0])} is read, and not {listing(others, len(others))}")
     return tables[0], filled[tables[0]]
 
 
@@ -107,7 +102,7 @@ def _as_text(value: object) -> str:
 
 
 def _inspect_package(source: str, raw: bytes) -> None:
-    """Check from the zip's own entries what the reader would find out too late, or not report."""
+    """Look in the zip for what calamine does not report: huge sheets, and formulas with no result."""
     with zipfile.ZipFile(io.BytesIO(raw)) as package:
         if (size := sum(entry.file_size for entry in package.infolist())) > MAX_WORKBOOK_BYTES:
             raise ValueError(
@@ -121,6 +116,7 @@ def _inspect_package(source: str, raw: bytes) -> None:
 
 
 def _inspect_sheet(source: str, chunks: Iterator[bytes]) -> None:
+    """Cells are measured only if the sheet does not state a size that is within the limit."""
     rows = columns = 0
     is_small = uncalculated = None
     for chunk in chunks:

@@ -14,12 +14,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.atomic import PathLike, atomic_path, check_output
 from nearkin.base.faults import announce
-from nearkin.files.forking import check_polars_is_usable
-from nearkin.files.write_parquet import check_parquet_size, write_parquet
+from nearkin.files.limits import check_polars_is_usable
+from nearkin.files.npy import write_npy
+from nearkin.files.parquet import check_parquet_size, write_parquet
 from nearkin.files.write_text import csv_chunks, json_chunks, with_plain_text
 from nearkin.files.write_workbook import check_sheet_size, write_workbook
 
-BLOCK_CELLS = 4_000_000
+BLOCK_CELLS = 4_000_000  # larger blocks spread Polars' cost per column over more rows, and take more memory
 _CHUNKS: dict[str, Callable[[Iterable[pl.DataFrame]], Iterator[bytes]]] = {
     ".csv": csv_chunks,
     ".tsv": partial(csv_chunks, separator="\t"),
@@ -31,7 +32,7 @@ MATRIX_EXTENSIONS = (*TABLE_EXTENSIONS, ".npy")
 
 
 def output_extension(path: PathLike | None, allowed: Sequence[str] = TABLE_EXTENSIONS) -> str:
-    """The format that `path` asks for. Call it before long work, to refuse a wrong name early."""
+    """The extension of `path`, or .csv for standard output. Any not `allowed` is refused."""
     if path is None or str(path) == "-":
         return ".csv"
     extension = Path(path).suffix.lower()
@@ -77,7 +78,7 @@ def write_table(
     if rows and first.height:
         _check_shape(extension, path, rows, first.width)
         size = rows * _row_size(first[:: max(1, first.height * first.width // 20_000)], extension)
-    _write(chain([first], blocks), extension, path, inputs, size)
+    _write(chain([first], blocks), path, inputs, size)
 
 
 def write_matrix(
@@ -107,8 +108,9 @@ def write_matrix(
     dtype = np.dtype(dtype)
     blocks = _checked(blocks, rows, columns, dtype)
     if path is not None and extension == ".npy":
-        with atomic_path(path, inputs=inputs, size=128 + rows * columns * dtype.itemsize) as temporary:
-            _write_npy(blocks, (rows, columns), dtype, temporary)
+        size = 128 + rows * columns * dtype.itemsize
+        with atomic_path(path, inputs=inputs, size=size) as temporary, temporary.open("wb") as file:
+            write_npy(blocks, (rows, columns), dtype, file)
         return
     check_polars_is_usable()
     _check_shape(extension, path, rows, columns + 1)
@@ -118,18 +120,15 @@ def write_matrix(
         check_output(path, inputs=(inputs := list(inputs)), size=size)
     headers = _distinct_headers(range(1, columns + 1) if column_labels is None else column_labels)
     labels = pl.Series("row", np.arange(1, rows + 1) if row_labels is None else row_labels)
-    _write(_labelled(blocks, labels, headers, dtype), extension, path, inputs, size)
+    _write(_labelled(blocks, labels, headers, dtype), path, inputs, size)
 
 
 def _write(
-    frames: Iterator[pl.DataFrame],
-    extension: str,
-    path: PathLike | None,
-    inputs: Iterable[PathLike | None],
-    size: int | None,
+    frames: Iterator[pl.DataFrame], path: PathLike | None, inputs: Iterable[PathLike | None], size: int | None
 ) -> None:
     if path is None or str(path) == "-":
         return _print(csv_chunks(frames))
+    extension = output_extension(path)
     with atomic_path(path, inputs=inputs, size=size) as temporary:
         if extension == ".xlsx":
             return write_workbook(frames, temporary, str(path))
@@ -147,17 +146,6 @@ def _print(chunks: Iterable[bytes]) -> None:
         else:
             sys.stdout.write(chunk.decode())
         sys.stdout.flush()
-
-
-def _write_npy(
-    blocks: Iterable[NDArray[Any]], shape: tuple[int, int], dtype: np.dtype[Any], path: Path
-) -> None:
-    # Not a memory map: that would meet a full disk as a bus error.
-    with path.open("wb") as file:
-        header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        for block in blocks:
-            file.write(np.ascontiguousarray(block).data)
 
 
 def _check_shape(extension: str, path: PathLike | None, rows: int, columns: int) -> None:
@@ -199,7 +187,7 @@ def _checked(
 def _labelled(
     blocks: Iterable[NDArray[Any]], labels: pl.Series, headers: list[str], dtype: np.dtype[Any]
 ) -> Iterator[pl.DataFrame]:
-    """Frames of about BLOCK_CELLS cells, since a frame costs per column however few rows it has."""
+    """Regroup blocks as labelled frames of about `BLOCK_CELLS` cells, because small wide frames are slow."""
     step = max(1, BLOCK_CELLS // max(1, len(headers)))
     blocks = iter(blocks)
     pending = np.empty((0, len(headers)), dtype)
@@ -213,7 +201,7 @@ def _labelled(
             values[filled : filled + taken], pending = pending[:taken], pending[taken:]
             filled += taken
         yield pl.DataFrame(values, schema=headers, orient="row").insert_column(0, names)
-    for _ in blocks:  # lets the source finish, and its checks run
+    for _ in blocks:  # run the generator to its end, so that its last checks are made
         pass
 
 

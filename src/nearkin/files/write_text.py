@@ -2,31 +2,39 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 import polars as pl
 
 from nearkin.base.faults import announce
-from nearkin.files.cells import quote, unnamed
+from nearkin.files.cells import quote_cell, unnamed
 
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
-# Signed numbers and bare signs, such as grades of + and -, have nothing to run.
+# Signed numbers and bare signs, such as grades of + and -, are harmless in a spreadsheet.
 _INERT = r"^[+\-]*$|^[=@]$|^[+\-][0-9.,]+(?:[eE][+\-]?[0-9]+|%)?$"
 
 
 def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[bytes]:
     """CSV in which no text can be taken for a formula."""
-    escaped: list[str] = []
+    is_announced = False
+
+    def escaped(column: pl.Series) -> pl.Series:
+        nonlocal is_announced
+        if not (risky := looks_like_formula(column)).any():
+            return column
+        if not is_announced:
+            is_announced, example = True, quote_cell(column.filter(risky)[0])
+            announce(
+                f"text that a spreadsheet would run as a formula, such as {example}, is written with "
+                "an apostrophe in front; .xlsx, .parquet and .json keep it as it is"
+            )
+        return ("'" + column).zip_with(risky.fill_null(False), column)
+
     for position, frame in enumerate(frames):
         buffer = io.BytesIO()
         if position == 0 and frame.width:
-            header = _escape(pl.Series(frame.columns), escaped)
-            buffer.write(
-                header.to_frame().transpose().write_csv(include_header=False, separator=separator).encode()
-            )
-        cells = _convert(
-            with_plain_text(frame), lambda dtype: dtype == pl.String, partial(_escape, escaped=escaped)
-        )
+            header = escaped(pl.Series(frame.columns)).to_frame().transpose()
+            header.write_csv(buffer, include_header=False, separator=separator)
+        cells = _convert(with_plain_text(frame), lambda dtype: dtype == pl.String, escaped)
         cells.write_csv(buffer, include_header=False, separator=separator)
         yield buffer.getvalue()
 
@@ -46,7 +54,7 @@ def json_chunks(frames: Iterable[pl.DataFrame], lines: bool = False) -> Iterator
 
 
 def with_plain_text(frame: pl.DataFrame) -> pl.DataFrame:
-    """Everything but numbers, booleans and dates as strings."""
+    """The frame with every column as text, except numbers, booleans and dates."""
     dtypes = (pl.String, pl.Boolean, pl.Date, pl.Datetime)
     return _convert(frame, lambda dtype: not (dtype.is_numeric() or dtype in dtypes), _plain_text)
 
@@ -71,15 +79,3 @@ def looks_like_formula(column: pl.Series) -> pl.Series:
     """Which cells of text a spreadsheet would run."""
     risky = column.str.contains(_FORMULA)
     return risky & ~column.str.contains(_INERT) if risky.any() else risky
-
-
-def _escape(column: pl.Series, escaped: list[str]) -> pl.Series:
-    if not (risky := looks_like_formula(column)).any():
-        return column
-    if not escaped:
-        escaped.append(column.filter(risky)[0])
-        announce(
-            f"text that a spreadsheet would run as a formula, such as {quote(escaped[0])}, is written with "
-            "an apostrophe in front; .xlsx, .parquet and .json keep it as it is"
-        )
-    return ("'" + column).zip_with(risky.fill_null(False), column)

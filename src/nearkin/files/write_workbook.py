@@ -9,11 +9,12 @@ from typing import Any
 
 import polars as pl
 
+from nearkin.base.faults import Fault
 from nearkin.files.write_text import with_plain_text
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _LARGEST_EXACT = 10**15  # spreadsheets keep 15 digits
-_FIRST_DAY = date(1900, 3, 1).toordinal()  # before it, they miscount or have no dates
+_FIRST_DAY = date(1900, 3, 1).toordinal()  # spreadsheets miscount earlier days, or have none
 
 
 def check_sheet_size(name: str, rows: int, columns: int) -> None:
@@ -26,7 +27,7 @@ def check_sheet_size(name: str, rows: int, columns: int) -> None:
 
 
 def write_workbook(frames: Iterable[pl.DataFrame], path: Path, name: str) -> None:
-    """Text cells are always strings, never formulas or links."""
+    """Write blocks of rows to `path`, which messages call `name`. Text never becomes a formula or a link."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -46,7 +47,7 @@ def write_workbook(frames: Iterable[pl.DataFrame], path: Path, name: str) -> Non
 class _Sheet:
     def __init__(self, book: Any, name: str) -> None:
         self.name, self.cells, self.rows = name, book.add_worksheet(), 0
-        self.headers: list[str] | None = None
+        self.headers: list[str] = []
         self.formats = {
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
@@ -55,12 +56,11 @@ class _Sheet:
 
     def append(self, frame: pl.DataFrame) -> None:
         check_sheet_size(self.name, self.rows + frame.height, frame.width)
-        if self.headers is None:
+        if not self.headers:
             self.headers = frame.columns
             for column, (header, dtype) in enumerate(frame.schema.items()):
-                self.cells.set_column(
-                    column, column, min(40, max(len(header) + 2, 19 if dtype == pl.Datetime else 11))
-                )
+                width = max(len(header) + 2, 19 if dtype == pl.Datetime else 11)
+                self.cells.set_column(column, column, min(40, width))
                 self.write_text(column, header)
         for row in with_plain_text(frame).iter_rows():
             self.rows += 1
@@ -85,10 +85,10 @@ class _Sheet:
 
     def write_text(self, column: int, text: str) -> None:
         if len(text) > MAX_CHARACTERS:
-            raise ValueError(
-                f"{self.name}, column {column + 1}, row {self.rows}: a worksheet cell holds "
-                f"{MAX_CHARACTERS:,} characters, and this text has {len(text):,}; write .csv or .parquet"
-            )
+            problem = f"a worksheet cell holds {MAX_CHARACTERS:,} characters, and this text has {len(text):,}"
+            row = self.rows - 1 if self.rows else None  # the header is no row
+            place: dict[str, Any] = {"column": self.headers[column], "row": row, "line": self.rows + 1}
+            raise Fault(problem, remedy="write .csv or .parquet", table=self.name, **place)
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter would pass such a string on as raw XML; in pieces, it is escaped.
             self.cells.write_rich_string(self.rows, column, text[0], text[1], text[2:])

@@ -11,11 +11,11 @@ import polars as pl
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.wording import Argument, Words
-from nearkin.files.cells import Cells, quote
+from nearkin.files.cells import Cells, quote_cell
 from nearkin.files.limits import check_width
 from nearkin.tables.text.gaps import SPACE
 
-HEAD_ROWS = 100
+HEAD_ROWS = 100  # more finds a header below a longer title, and costs time on a wide table
 Row = tuple[int, Sequence[str]]  # a line number, and that line's cells
 _VALUE = re.compile(r"[-+(]?[$€£¥]?[-+]?[.,]?\d[\d.,:/ -]*(?:[eE][-+]?\d+)?[%)$€£¥]?")
 _INDEX_NAMES = re.compile(r"|Unnamed: 0(?:\.\d+)?|\.\.\.1")
@@ -54,27 +54,24 @@ def find_header(source: str, opening: list[Row], skip_rows: int | None) -> Heade
     line = head[start][0]
     notices: list[Words] = []
     if start:
-        title = next(filter(None, rows[0]))
-        notices.append(f"the table starts at line {line}, so what is above it is left out ({quote(title)})")
+        title = quote_cell(next(filter(None, rows[0])))
+        notices.append(f"the table starts at line {line}, so what is above it is left out ({title})")
     names = [clean_name(name) for name in rows[start]]
     if is_data := skip_rows is None and _is_data(names, rows[start + 1 :]):
-        notices.append(
-            (
-                f"line {line} holds values, not names, so it is row 1 and the columns are column1, column2, "
-                "...; if it is the header, pass ",
-                Argument("skip_rows", line - 1),
-            )
-        )
-        names = [
-            f"column{j + 1}" if any(any(row[j : j + 1]) for row in rows) else "" for j in range(len(names))
-        ]
+        finding = f"line {line} holds values, not names, so it is row 1 and the columns are column1, column2"
+        notices.append((finding, ", ...; if it is the header, pass ", Argument("skip_rows", line - 1)))
+        names = [f"column{j + 1}" if any(_cell(row, j) for row in rows) else "" for j in range(len(names))]
     return Header(names, line, line + (not is_data), notices)
 
 
+def _cell(row: list[str], position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
 def _count_titles(rows: list[list[str]]) -> int:
-    """Titles fill few of the table's columns, and a header names them all (bar a row-number column)."""
+    """The number of rows above the header. A title fills few columns, and a header all but the first."""
     comments = next((i for i, row in enumerate(rows) if not row[0].startswith("#")), 0)
-    if comments and not any(map(_VALUE.fullmatch, rows[comments])) and comments > 1:
+    if comments > 1 and not any(map(_VALUE.fullmatch, rows[comments])):
         return comments
     counts = Counter(j for row in rows for j, cell in enumerate(row) if cell)
     used = sorted(j for j, count in counts.items() if count > 1)
@@ -83,9 +80,7 @@ def _count_titles(rows: list[list[str]]) -> int:
         return 0
     first = next((i for i, count in enumerate(filled) if count > 1), 0)
     for i, row in enumerate(rows[:-1]):
-        has_all = all(any(row[j : j + 1]) for j in used[1:])
-        is_words = not any(map(_VALUE.fullmatch, row))
-        if not has_all:
+        if not all(_cell(row, j) for j in used[1:]):
             continue
         if i == 0:
             return 0
@@ -93,7 +88,7 @@ def _count_titles(rows: list[list[str]]) -> int:
             return i - 1  # a header that lacks a name
         if max(filled[:i]) == 1:
             return i
-        if is_words and any(_VALUE.fullmatch(cell) for cell in rows[i + 1]):
+        if not any(map(_VALUE.fullmatch, row)) and any(map(_VALUE.fullmatch, rows[i + 1])):
             return i
         if max(filled[:i]) <= len(used) / 2 and not _is_data(row, rows[i + 1 :]):
             return i
@@ -107,22 +102,19 @@ def _recurs(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:
-    """Whether a first row is like the rows below it. Years or doses in order are names, though numbers."""
+    """Whether a first row holds values like those below it. Years or doses in order count as names."""
     numbers = [cell for cell in first if _VALUE.fullmatch(cell)]
     if not numbers:
         return False
     words_recur = []
     for j, cell in enumerate(first):
-        column = [row[j] for row in below if j < len(row) and row[j]]
+        column = [row[j] for row in below if _cell(row, j)]
+        if not (cell and column):
+            continue
         holds_values = sum(1 for value in column[:10] if _VALUE.fullmatch(value)) > len(column[:10]) / 2
-        if (
-            cell
-            and column
-            and holds_values != bool(_VALUE.fullmatch(cell))
-            and cell not in ("NA", "nan", "?")
-        ):
+        if holds_values != bool(_VALUE.fullmatch(cell)) and cell not in ("NA", "nan", "?"):
             return False
-        if cell and column and not holds_values:
+        if not holds_values:
             words_recur.append(cell in column)
     if any(words_recur):
         return True
@@ -139,6 +131,7 @@ def _are_rising_integers(cells: list[str]) -> bool:
 
 
 def _is_series(cells: list[str]) -> bool:
+    """Whether these are distinct years or dates, or numbers that rise or fall steadily."""
     if all(re.fullmatch(r"(?:19|20)\d\d(?:[-/]\d\d){0,2}", cell) for cell in cells):
         return len(set(cells)) == len(cells)
     if cells == [str(j) for j in range(len(cells))]:
@@ -173,12 +166,8 @@ def assemble(
             name = f"column{j + 1}"
             while name in names:
                 name += "_"
-            announce(
-                f"column {j + 1} has no name",
-                remedy=f'it is kept as data, in "{name}"',
-                table=source,
-                line=header.line,
-            )
+            remedy = f'it is kept as data, in "{name}"'
+            announce(f"column {j + 1} has no name", remedy=remedy, table=source, line=header.line)
         kept[name] = column
     return Cells(source, pl.DataFrame(kept), lines, separator)
 
@@ -187,16 +176,9 @@ def _check_distinct(source: str, line: int, names: list[str]) -> None:
     seen: dict[str, int] = {}
     for position, name in enumerate(names, 1):
         if name and seen.setdefault(name, position) != position:
-            raise Fault(
-                f"columns {seen[name]} and {position} are both named {quote(name)}",
-                remedy=(
-                    "rename one, or pass ",
-                    Argument("skip_rows", line),
-                    " if the header is on the next line",
-                ),
-                table=source,
-                line=line,
-            )
+            problem = f"columns {seen[name]} and {position} are both named {quote_cell(name)}"
+            skipping = ("pass ", Argument("skip_rows", line), " if the header is on the next line")
+            raise Fault(problem, remedy=("rename one, or ", skipping), table=source, line=line)
 
 
 def _blank_cells(column: pl.Series) -> pl.Series:
@@ -226,5 +208,5 @@ def _is_row_numbers(column: pl.Series) -> bool:
     numbers = column.str.strip_chars(SPACE).cast(pl.UInt32, strict=False)
     if numbers.null_count() or column.str.contains(r"^0\d").any():
         return False
-    # Joined frames repeat theirs, and so do resampled ones, of whose rows about 63% differ.
+    # Row numbers may repeat: joined frames start again from 0, and a resample keeps about 63% of them.
     return numbers[0] == 0 or numbers.n_unique() >= (len(numbers) / 2 if len(numbers) >= 20 else len(numbers))

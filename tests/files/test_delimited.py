@@ -10,6 +10,7 @@ import pytest
 
 from nearkin import load_penguins, read_table
 from nearkin.files import delimited, limits
+from nearkin.files.options import ReadOptions
 from nearkin.files.samples import PENGUINS
 
 CLEAN = "name,size,mass\nZoë,small,1.5\nJosé,large,20.25\nAnn,small,3\nBob,large,4\n"
@@ -207,7 +208,7 @@ def test_blocks_split_as_the_csv_module_does(monkeypatch, seed):
 
     def split():
         return delimited.read_delimited(
-            "f", io.BytesIO(text.encode()), encoding=None, skip_rows=0, separator=","
+            "f", io.BytesIO(text.encode()), ReadOptions(skip_rows=0, separator=",")
         )
 
     reader, expected, lines, line = (
