@@ -128,7 +128,7 @@ def test_a_masked_cell_is_a_gap():
     ],
 )
 def test_a_nominal_column_is_refused(step, table, settings):
-    with pytest.raises(ValueError, match=r"cannot (scale|bin) column .*, because it is nominal"):
+    with pytest.raises(ValueError, match=r"column .*: cannot (scale|bin) it, because it is nominal"):
         step(**settings).fit(table)
 
 

@@ -42,7 +42,7 @@ def test_thermometer_turns_steps_into_hamming_distance():
     bits = nk.BinaryEncoder("thermometer").fit_transform(pd.DataFrame({"rating": RATINGS}))
     assert list(bits) == ["rating>=poor", "rating>=OK", "rating>=good", "rating>=great"]
     assert_array_equal(cdist(bits, bits, "cityblock"), abs(np.arange(5) - np.arange(5)[:, None]))
-    with pytest.raises(ValueError, match='"colour" has no order'):
+    with pytest.raises(ValueError, match='"colour": it has no order'):
         nk.BinaryEncoder("thermometer").fit({"colour": ["red", "green", "blue"]})
 
 

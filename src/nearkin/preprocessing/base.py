@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from nearkin.base.faults import announce
+from nearkin.base.faults import Fault, TypeFault, announce
 from nearkin.base.wording import Declaration, column_listing, quote, suggestion
 from nearkin.preprocessing.container import Container, NewColumns
 from nearkin.tables.column import Column
@@ -37,7 +37,7 @@ def examine_column(name: Hashable, column: Column, kind: Kind = UNDECLARED) -> E
     profile = parsed_profiles({name: profile_as(name, column, kind)}, {name: kind})[name]
     kind, reason, _, is_declared = find_kind(name, kind, profile, profile)
     if not is_declared and (levels := kind.named_values) and not profile.ordered_levels:
-        # A well-known scale may run on past the words that this column uses.
+        # Keep only the part of a well-known scale that this column spans.
         words = {str(word).strip() for word in profile.tally or ()}
         used = [at for at, level in enumerate(levels) if level in words]
         kind = Ordinal(levels[used[0] : used[-1] + 1])
@@ -45,17 +45,15 @@ def examine_column(name: Hashable, column: Column, kind: Kind = UNDECLARED) -> E
 
 
 def not_ignored(names: list[Hashable], declared: Schema) -> list[Hashable]:
-    return (
-        [name for name in names if declared.get(name, UNDECLARED).takes != "nothing"] if declared else names
-    )
+    ignored = {name for name, kind in declared.items() if kind.takes == "nothing"}
+    return [name for name in names if name not in ignored] if ignored else names
 
 
 def refuse_objects(name: Hashable, profile: ColumnProfile) -> None:
     if profile.content == "objects":
-        raise TypeError(
-            f"column {quote(name)} holds lists or other objects, but each cell of the argument must be a "
-            "string, a date or a number; leave the column out of columns="
-        )
+        rule = "each cell of the argument must be a string, a date or a number"  # as scikit-learn expects
+        remedy = "leave the column out of columns="
+        raise TypeFault(f"it holds lists or other objects, but {rule}", remedy=remedy, column=name)
 
 
 def announce_left_alone(examined: dict[Hashable, Examined], chosen: Iterable[Hashable], kind: str) -> None:
@@ -94,7 +92,7 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._result(container, order, self._transform(container, self._chosen(order)))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of the result's columns. Those of an array start from x0, x1 and so on."""
+        """The names of the result's columns. The columns of an array count as x0, x1 and so on."""
         check_is_fitted(self)
         names = [str(name) if self._is_named else f"x{name}" for name in self._names]
         if input_features is not None:
@@ -117,19 +115,18 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return (name,)
 
     def _fit_container(self, X: Any, y: Any) -> tuple[Container, Callable[[], NewColumns]]:
-        for stale in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(stale, None)
+        for stale in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, stale)
         container = Container(X)
-        if not (container.rows and container.names):
-            raise ValueError(
-                f"X has {container.rows} rows and {len(container.names)} columns: nothing to learn from"
-            )
+        rows, width = container.rows, len(container.names)
+        if not (rows and width):
+            raise ValueError(f"X has {rows} rows and {width} columns: nothing to learn from")
         self._names, self._is_named, self._library = container.names, container.is_named, container.library
         self.columns_: list[Hashable] = []
         declared = Schema({}) if self.schema is None else declared_schema(self.schema, container.names)
         finish = self._fit(container, y, declared)
         self._positions = container.positions(self.columns_)
-        self.n_features_in_ = len(container.names)
+        self.n_features_in_ = width
         if container.is_named and all(isinstance(name, str) for name in container.names):
             self.feature_names_in_ = np.array(container.names, object)
         return container, finish
@@ -153,19 +150,17 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return [name for name in self._names if name in wanted]
 
     def _chosen(self, order: list[Hashable]) -> list[Hashable]:
-        return (
-            order if len(self._positions) == len(order) else [order[position] for position in self._positions]
-        )
+        """Of the names in `order`, those at the positions of `columns_`."""
+        return order if len(self._positions) == len(order) else [order[at] for at in self._positions]
 
     def _read(self, X: Any) -> tuple[Container, list[Hashable]]:
-        """New rows, and the name that they have for each fitted column."""
+        """New rows, and their name for each fitted column, in the fitted order."""
         check_is_fitted(self)
         container = Container(X)
         return container, self._matched(container, self._names, self.columns_)
 
-    def _matched(
-        self, container: Container, expected: list[Hashable], needed: list[Hashable]
-    ) -> list[Hashable]:
+    def _matched(self, container: Container, expected: list[Any], needed: list[Any]) -> list[Hashable]:
+        """The container's name for each `expected` column. Arrays are matched by position."""
         if not (container.is_named and self._is_named):
             if len(container.names) != len(expected):
                 raise ValueError(
@@ -176,12 +171,10 @@ class Transformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if container.names != expected:
             known, present = set(expected), set(container.names)
             if unknown := [name for name in container.names if name not in known]:
-                raise ValueError(
-                    f"X has {column_listing(unknown)}, which the fitted table lacks; "
-                    f"remove it or rename it: {suggestion(unknown[0], expected)}"
-                )
+                remedy = f"remove it or rename it: {suggestion(unknown[0], expected)}"
+                raise Fault(f"X has {column_listing(unknown)}, which the fitted table lacks", remedy=remedy)
             if absent := [name for name in needed if name not in present]:
-                raise ValueError(f"X lacks {column_listing(absent)}, which the fitted table has")
+                raise Fault(f"X lacks {column_listing(absent)}, which the fitted table has")
         return expected
 
     def _replacements(self, order: list[Hashable]) -> dict[Hashable, Sequence[Hashable]]:

@@ -9,7 +9,7 @@ import numpy as np
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
 
-CHUNK = 512
+CHUNK = 512  # values searched together: more spreads the loops' overhead, until they leave the cache
 
 
 class CutColumn(NamedTuple):
@@ -19,7 +19,7 @@ class CutColumn(NamedTuple):
     values: Floats
     cuts: Floats
     cut_texts: list[str]
-    # The date or level at a point of the axis, unless the column holds plain numbers.
+    # Gives the date or level at a point of the axis. None for plain numbers.
     spell: Callable[[float], str] | None
 
 
@@ -42,7 +42,7 @@ def _assign(values: Floats, cuts: Floats, out: Floats, counts: Integers) -> None
     for start in range(0, len(values), CHUNK):
         chunk, bins = values[start : start + CHUNK], out[start : start + CHUNK]
         found[:] = 0
-        # A binary search of a whole chunk in step, which runs in vector registers with no branch.
+        # Every value of the chunk takes each step of the binary search together, so the loop vectorises.
         width = len(cuts)
         while width:
             half = np.uintp((width + 1) // 2)
@@ -56,7 +56,7 @@ def _assign(values: Floats, cuts: Floats, out: Floats, counts: Integers) -> None
 
 
 def number_texts(numbers: Sequence[float]) -> list[str]:
-    """Rising numbers to six significant digits, or as many more as keep the distances between them."""
+    """Rising numbers as text, with six significant digits, or more if some are close together."""
     nearest = min((high - low for low, high in itertools.pairwise(numbers) if high > low), default=np.inf)
 
     def shown(number: float) -> str:

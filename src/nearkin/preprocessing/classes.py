@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, Phrase, quote
 from nearkin.preprocessing.levels import Levels
+from nearkin.tables.column import Column
 from nearkin.tables.frames import read_series
 
-# A strategy that needs no classes takes a `y` with more values than this for a regression target.
+# Where classes are optional, a `y` with more values is taken for a regression target and ignored.
+# A larger limit counts more classes in the bin table, and makes it wider.
 MOST_COUNTED_CLASSES = 50
-MOST_CLASSES = 10_000
+MOST_CLASSES = 10_000  # a larger limit admits more targets, at a cost in time and memory for each class
 
 
 class Classes(NamedTuple):
@@ -20,8 +22,8 @@ class Classes(NamedTuple):
     # Each row's position among the names, or -1 if its class is a gap.
     codes: NDArray[np.intp]
 
-    def mix(self, bins: NDArray[Any], n_bins: int) -> NDArray[np.intp]:
-        """The rows of each class in each bin."""
+    def counts_by_bin(self, bins: NDArray[Any], n_bins: int) -> NDArray[np.intp]:
+        """The number of rows in each bin (down) and class (across)."""
         # Gaps are counted in a last row and a first column, which are then dropped.
         width = len(self.names) + 1
         cells = np.fmin(bins, n_bins).astype(np.intp) * width + (self.codes + 1)
@@ -31,14 +33,11 @@ class Classes(NamedTuple):
 def read_classes(y: Any, rows: int, strategy: str) -> Classes:
     """The classes that a supervised strategy separates."""
     if y is None:
-        raise ValueError(
-            f'strategy "{strategy}" requires y to be passed, but the target y is None; '
-            "give the class of each row"
-        )
-    cells = _as_vector(y)
-    if cells is None or len(cells) != rows:
+        problem = f'strategy "{strategy}" requires y to be passed, but the target y is None'
+        raise Fault(problem, remedy="give the class of each row")
+    if (column := _as_column(y, rows)) is None:
         raise ValueError(f"y must hold one class for each of the {rows} rows of X, not shape {np.shape(y)}")
-    column, name, remedy = read_series(cells), Argument("y"), 'bin it first, or use "kmeans"'
+    name, remedy = Argument("y"), 'bin it first, or use "kmeans"'
     if (fraction := _first_fraction(column.values)) is not None:
         need = f'strategy "{strategy}" needs classes, but '
         raise Fault(Phrase.NOT_CLASSES, need, name, f" holds {quote(fraction)}", remedy=remedy)
@@ -51,27 +50,24 @@ def read_classes(y: Any, rows: int, strategy: str) -> Classes:
 
 
 def classes_if_any(y: Any, rows: int) -> Classes | None:
-    """The classes for a bin table. A pipeline passes any `y` along, so one that holds none is no fault."""
-    cells = None if y is None else _as_vector(y)
-    if cells is None or len(cells) != rows:
+    """The classes for a bin table, or None. A pipeline passes every `y` along, so none is refused."""
+    column = None if y is None else _as_column(y, rows)
+    if column is None or column.content == "objects" or _first_fraction(column.values) is not None:
         return None
-    column = read_series(cells)
-    if column.content == "objects" or _first_fraction(column.values) is not None:
-        return None
-    if len(np.unique(column.values[:1000])) > MOST_COUNTED_CLASSES + 1:
+    if len(np.unique(column.values[:1000])) > MOST_COUNTED_CLASSES + 1:  # a quick first look
         return None
     levels, codes = Levels.learn("y", column)
     return Classes(levels.names, codes) if 0 < len(levels.names) <= MOST_COUNTED_CLASSES else None
 
 
-def _as_vector(y: Any) -> Any:
-    if isinstance(y, list | tuple) and not (y and isinstance(y[0], list | tuple | np.ndarray)):
-        return y
+def _as_column(y: Any, rows: int) -> Column | None:
+    """None unless `y` has one cell for each row."""
+    is_flat_list = isinstance(y, list | tuple) and not (y and isinstance(y[0], list | tuple | np.ndarray))
     is_arrow_array = hasattr(y, "null_count") and not hasattr(y, "shape")
-    if is_arrow_array or len(getattr(y, "shape", ())) == 1:
-        return y
-    array = np.asarray(y)
-    return array.ravel() if array.ndim == 1 or array.shape[1:] == (1,) else None
+    if not (is_flat_list or is_arrow_array or len(getattr(y, "shape", ())) == 1):
+        array = np.asarray(y)
+        return read_series(array.ravel()) if array.shape in ((rows,), (rows, 1)) else None
+    return read_series(y) if len(y) == rows else None
 
 
 def _first_fraction(values: NDArray[Any]) -> float | None:

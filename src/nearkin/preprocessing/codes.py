@@ -12,7 +12,7 @@ from nearkin.tables.levels import tidy
 
 
 class Code(ABC):
-    """The bits for the levels 0 to `size` - 1. There is at least one, so that a gap has a place."""
+    """A way to write the numbers 0 to `size` - 1. It has at least one bit, so that a gap can be shown."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -26,24 +26,23 @@ class Code(ABC):
         """What follows the column's name in the name of each bit."""
 
     @abstractmethod
-    def write(self, codes: Integers, out: NDArray[Any]) -> None:
-        """Set the bits of each row in `out`, which holds zeros. A row with a negative code gets none."""
+    def write(self, numbers: Integers, out: NDArray[Any]) -> None:
+        """Set the bits of each row in `out`, which holds zeros. A negative number sets none."""
 
     @abstractmethod
     def read(self, bits: Any) -> NDArray[np.float64]:
-        """The code of each row of a dense or sparse matrix: -1 for no level, `size` or more for no code."""
+        """Each row's number, from dense or sparse bits: -1 for no level, and `size` or more if invalid."""
 
-    def ones(self, codes: Integers) -> tuple[Integers, Integers]:
+    def ones(self, numbers: Integers) -> tuple[Integers, ...]:
         """The rows and columns of the bits that are set, row by row."""
-        bits = np.zeros((len(codes), self.width), bool)
-        self.write(codes, bits)
-        rows, columns = np.nonzero(bits)
-        return rows, columns
+        bits = np.zeros((len(numbers), self.width), bool)
+        self.write(numbers, bits)
+        return np.nonzero(bits)
 
-    def spelled(self, code: int) -> str:
+    def spelled(self, number: int) -> str:
         """One level's bits as text."""
         bits = np.zeros((1, self.width), np.uint8)
-        self.write(np.array([code]), bits)
+        self.write(np.array([number]), bits)
         return (bits + ord("0")).tobytes().decode()
 
 
@@ -55,15 +54,15 @@ class OneHot(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f"_{_text(level)}" for level in levels] or [""]
 
-    def write(self, codes: Integers, out: NDArray[Any]) -> None:
-        if self.width <= 16:
-            np.equal(codes.astype(np.int8)[:, None], np.arange(self.width, dtype=np.int8), out=out)
+    def write(self, numbers: Integers, out: NDArray[Any]) -> None:
+        if self.width <= 16:  # comparing every cell beats scattering only while rows are short
+            np.equal(numbers.astype(np.int8)[:, None], np.arange(self.width, dtype=np.int8), out=out)
         else:
-            out[self.ones(codes)] = 1
+            out[self.ones(numbers)] = 1
 
-    def ones(self, codes: Integers) -> tuple[Integers, Integers]:
-        rows = np.flatnonzero(codes >= 0)
-        return rows, codes if len(rows) == len(codes) else codes[rows]
+    def ones(self, numbers: Integers) -> tuple[Integers, ...]:
+        rows = np.flatnonzero(numbers >= 0)
+        return rows, numbers if len(rows) == len(numbers) else numbers[rows]
 
     def read(self, bits: Any) -> NDArray[np.float64]:
         return np.where(bits @ np.ones(self.width) > 1, self.size, bits @ np.arange(1.0, self.width + 1) - 1)
@@ -79,10 +78,10 @@ class Positional(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f"_bit{power}" for power in reversed(range(self.width))]
 
-    def write(self, codes: Integers, out: NDArray[Any]) -> None:
-        numbers = np.maximum(codes, 0).astype(np.min_scalar_type(self.size))
+    def write(self, numbers: Integers, out: NDArray[Any]) -> None:
+        narrow = np.maximum(numbers, 0).astype(np.min_scalar_type(self.size))
         for power, column in enumerate(out.T[::-1]):
-            column[:] = (numbers >> power) & 1
+            column[:] = (narrow >> power) & 1
 
     def read(self, bits: Any) -> NDArray[np.float64]:
         return np.asarray(bits @ 2.0 ** np.arange(self.width)[::-1])
@@ -98,8 +97,8 @@ class Thermometer(Code):
     def suffixes(self, levels: Sequence[Any]) -> list[str]:
         return [f">={_text(level)}" for level in levels[1:]] or [""]
 
-    def write(self, codes: Integers, out: NDArray[Any]) -> None:
-        np.greater(codes[:, None], np.arange(self.width), out=out)
+    def write(self, numbers: Integers, out: NDArray[Any]) -> None:
+        np.greater(numbers[:, None], np.arange(self.width), out=out)
 
     def read(self, bits: Any) -> NDArray[np.float64]:
         count = bits @ np.ones(self.width)

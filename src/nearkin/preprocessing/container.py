@@ -1,21 +1,23 @@
-"""A transformer's input, and results in the same kind of container."""
+"""Read a transformer's input, and build its result as the same type of array or table."""
 
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from nearkin.base.arrays import LARGEST_EXACT_INTEGER
 from nearkin.tables.column import Column
 from nearkin.tables.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
 from nearkin.tables.text.columns import as_quantities
 from nearkin.tables.text.spelling import Spelling
 
-# New columns: a matrix of floats with NaN for a gap, or arrays of any type with None for a gap in objects.
+# A matrix of floats, or a list of columns of any type. A gap is NaN among floats and None among objects.
 NewColumns = NDArray[Any] | list[NDArray[Any]]
+NUMBERS = Spelling("numbers")
 
 
 class Container:
@@ -25,15 +27,14 @@ class Container:
         self.library = library_of(X)
         self.is_lazy = self.library == "polars" and not hasattr(X, "height")
         self.is_named = is_table(X)
-        self.data: Any = X
-        if self.is_lazy or not self.is_named:
-            self.data = cast(Any, X.collect() if self.is_lazy else _as_array(X))
+        self.data: Any = X.collect() if self.is_lazy else X
         if not self.is_named:
+            self.data = _as_array(X)
             self.names: list[Hashable] = list(range(self.data.shape[1]))
-        elif self.library == "pandas" and self.data.columns.is_unique:
-            self.names = self.data.columns.tolist()
         elif self.library == "polars":
             self.names = self.data.columns
+        elif self.library == "pandas" and self.data.columns.is_unique:
+            self.names = self.data.columns.tolist()  # without taking the frame apart
         else:
             self.names = list(self.cells)
         self.rows: int = len(self.data) if self.library or not self.is_named else self.cells.rows
@@ -44,7 +45,7 @@ class Container:
 
     @cached_property
     def matrix(self) -> NDArray[Any] | None:
-        """All the columns at once, if they are numbers of one type: far faster for a wide table."""
+        """The columns as one array, if they are numbers of one type, which is faster for a wide table."""
         if not self.is_named:
             is_plain = self.data.dtype.kind in "fiub" and not isinstance(self.data, np.ma.MaskedArray)
             return self.data if is_plain else None
@@ -66,12 +67,11 @@ class Container:
     def rebuilt(
         self, order: Sequence[Hashable], replaced: Mapping[Hashable, Sequence[Hashable]], new: NewColumns
     ) -> Any:
-        """The columns of `order`, with each that is in `replaced` giving way to its share of `new`."""
+        """The columns of `order`, where each key of `replaced` becomes the next columns of `new`."""
         present = set(self.names)
         kept = [name for name in order if name not in replaced and name in present]
         if not (self.is_named or kept):
             return _stacked(new) if isinstance(new, list) else new
-        new_names = [name for names in replaced.values() for name in names]
         if self.library is None:
             columns = iter(new if isinstance(new, list) else new.T)
             pairs = []
@@ -81,7 +81,7 @@ class Container:
                 elif name in present:
                     pairs.append((name, self._untouched(name)))
             return dict(pairs) if self.is_named else _stacked([column for _, column in pairs])
-        frame = self._frame(new_names, new)
+        frame = self._frame([name for names in replaced.values() for name in names], new)
         if kept:
             names = [final for name in order for final in replaced.get(name, [name] * (name in present))]
             frame = self._joined(frame, kept, names)
@@ -112,13 +112,11 @@ class Container:
         return frame.fill_nan(None) if new.dtype.kind == "f" and np.isnan(new.max(initial=0)) else frame
 
     def _joined(self, frame: Any, kept: list[Hashable], names: list[Hashable]) -> Any:
-        """By position, because Polars takes some names for patterns."""
+        """The `kept` columns and those of `frame`, picked by position since a name may be a pattern."""
         import narwhals as nw
 
         if type(self.data).__name__ == "RecordBatch":  # which narwhals does not take
-            return type(frame).from_pydict(
-                {name: (self.data if name in kept else frame)[name] for name in names}
-            )
+            return frame.from_pydict({name: (self.data if name in kept else frame)[name] for name in names})
         old, new = nw.from_native(self.data, eager_only=True), nw.from_native(frame, eager_only=True)
         joined = nw.concat([old[:, list(self.positions(kept))], new], how="horizontal")
         position = {name: at for at, name in enumerate(joined.columns)}
@@ -128,7 +126,7 @@ class Container:
 def plain_numbers(column: Column, spelling: Spelling | None = None) -> NDArray[Any]:
     """Numbers, booleans or text that spells numbers, with NaN for a gap. Others raise a `Fault`."""
     if column.content != "booleans":
-        column = as_quantities(column, spelling or Spelling("numbers"))
+        column = as_quantities(column, spelling or NUMBERS)
         if column.gaps is None:
             return column.values
     return np.where(column.missing(), np.nan, column.values)
@@ -144,9 +142,11 @@ def _as_array(X: Any) -> NDArray[Any]:
 
 
 def _stacked(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    """The columns as a matrix: of objects, unless one type of number holds them all exactly."""
+
     def is_number(column: NDArray[Any]) -> bool:
         if column.dtype.kind in "iu" and not is_uniform:
-            return bool(column.min(initial=0) >= -(2**53) and column.max(initial=0) <= 2**53)
+            return max(-int(column.min(initial=0)), int(column.max(initial=0))) <= LARGEST_EXACT_INTEGER
         return column.dtype.kind in "fiub"
 
     is_uniform = len({column.dtype for column in columns}) == 1

@@ -16,7 +16,7 @@ SUPERVISED = ("entropy", "gini", "mdlp")
 
 
 def find_cuts(values: Floats, strategy: str, n_bins: int, classes: Integers | None = None) -> Floats:
-    """The cuts of a strategy that looks at every value. A gap is NaN, and an unknown class is -1."""
+    """The cuts of any strategy but `uniform`. A gap is NaN, and an unknown class is -1."""
     if strategy in SUPERVISED:
         assert classes is not None
         return _by_class(values, classes, strategy, n_bins)

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
-from nearkin.base.wording import listing, quote
+from nearkin.base.wording import listing
 from nearkin.preprocessing.base import check_choice
 from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
 from nearkin.preprocessing.classes import Classes, classes_if_any, read_classes
@@ -22,14 +22,11 @@ from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, f
 from nearkin.preprocessing.numeric import Amounts, NumericTransformer
 from nearkin.preprocessing.strips import by_columns, by_strips
 from nearkin.tables.column import DAY, from_objects
-from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.frames import frame_like
-from nearkin.tables.kinds.interval import Quantities
-from nearkin.tables.kinds.ordinal import Steps
 from nearkin.tables.schema import Schema, SchemaLike
 
 STRATEGIES = (*UNSUPERVISED, *SUPERVISED)
-MOST_BINS = 1_000_000
+MOST_BINS = 1_000_000  # a larger limit allows finer bins, and lets a mistyped number run for longer
 
 
 class Discretizer(NumericTransformer):
@@ -107,23 +104,22 @@ class Discretizer(NumericTransformer):
         self.schema = schema
         self.n_jobs = n_jobs
 
-    def _shown_edges(self, index: int) -> NDArray[Any]:
-        is_ordinal = isinstance(self._encodings.get(index), Steps)
-        return self._edges(index) if is_ordinal else self._decoded_column(index, self._edges(index), np.ceil)
-
     @cached_property
     def bin_edges_(self) -> list[NDArray[Any]]:
         check_is_fitted(self)
-        return list(map(self._shown_edges, range(len(self.columns_))))
+        return [
+            edges if self._holds(index) == "levels" else self._decoded_column(index, edges, np.ceil)
+            for index, edges in enumerate(map(self._edges, range(len(self.columns_))))
+        ]
 
     @property
     def bin_labels_(self) -> list[list[str]]:
         check_is_fitted(self)
         return [
-            level_labels(encoding.levels, edges[1:-1])
-            if isinstance(encoding := self._encodings.get(index), Steps)
+            level_labels(self._encodings[index].levels, self._edges(index)[1:-1])
+            if self._holds(index) == "levels"
             else interval_labels(self._cut_texts(index))
-            for index, edges in enumerate(map(self._edges, range(len(self.columns_))))
+            for index in range(len(self.columns_))
         ]
 
     def _cut_texts(self, index: int) -> list[str]:
@@ -133,7 +129,7 @@ class Discretizer(NumericTransformer):
         return number_texts(edges)[1:-1]
 
     def cut_columns(self, X: Any) -> list[CutColumn]:
-        """For a picture: each binned column of `X` with its cuts, on one numeric axis."""
+        """Each binned column of `X` with its cuts, on one numeric axis, for a plot."""
         container, order = self._read(X)
         amounts = self._amounts(container, self._chosen(order), by_column=True)
         return [
@@ -174,40 +170,33 @@ class Discretizer(NumericTransformer):
     def inverse_transform(self, X: Any) -> Any:
         """The middle of each bin."""
         container, order = self._read(X)
-        amounts = self._amounts(container, self._chosen(order), by_column=True, encoded=True)
+        amounts = self._amounts(container, self._chosen(order), by_column=True, is_result=True)
         bins, middles = amounts.values, np.empty(amounts.values.shape, order="F")
-        amounts.refuse(
-            (bins < 0) | (bins >= self.n_bins_) | (np.floor(bins) < bins), "is not the number of a bin"
-        )
+        is_bad = (bins < 0) | (bins >= self.n_bins_) | (np.floor(bins) < bins)
+        amounts.refuse(is_bad, "is not the number of a bin")
         for index, edges in enumerate(map(self._edges, range(len(self.columns_)))):
             table = edges[:-1] / 2 + edges[1:] / 2
-            if isinstance(self._encodings.get(index), Steps):
+            if self._holds(index) == "levels":
                 table = np.maximum(np.floor(table), np.ceil(edges[:-1]))
-            middles[:, index] = np.append(table, np.nan)[
-                np.nan_to_num(bins[:, index], nan=-1).astype(np.intp)
-            ]
+            numbers = np.nan_to_num(bins[:, index], nan=-1).astype(np.intp)
+            middles[:, index] = np.append(table, np.nan)[numbers]
         return self._result(container, order, self._decoded(middles))
 
     def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], Floats]:
-        self.__dict__.pop("bin_edges_", None)
         check_choice("strategy", self.strategy, STRATEGIES)
         if not isinstance(self.n_bins, Integral) or not 1 <= self.n_bins <= MOST_BINS:
             raise ValueError(f"n_bins must be a whole number from 1 to {MOST_BINS:,}, not {self.n_bins!r}")
-        columns = (
-            list(self.edges) if self.columns is None and isinstance(self.edges, Mapping) else self.columns
-        )
-        encodings = self._choose(container, declared, columns, ordinals=True)
-        amounts = self._learn_amounts(container, encodings, by_column=True)
+        uses_keys = self.columns is None and isinstance(self.edges, Mapping)
+        self._choose(container, declared, list(self.edges) if uses_keys else self.columns, ordinals=True)
+        amounts = self._learn_amounts(container, by_column=True)
         given = self._given_cuts()
-        needs_classes = self.strategy in SUPERVISED and len(given) < len(self.columns_)
-        classes = (
-            read_classes(y, container.rows, self.strategy)
-            if needs_classes
-            else classes_if_any(y, container.rows)
-        )
+        if self.strategy in SUPERVISED and len(given) < len(self.columns_):
+            classes: Classes | None = read_classes(y, container.rows, self.strategy)
+        else:
+            classes = classes_if_any(y, container.rows)
         self.classes_ = classes.names if classes else None
         cuts = self._learn_cuts(amounts, given, classes)
-        # The cuts of all the columns lie end to end, as do the bins, so that one call assigns many.
+        # All the columns' cuts are kept in one array, so that one compiled call can bin many columns.
         self.n_bins_ = np.array(list(map(len, cuts))) + 1
         self._starts = np.concatenate([[0], np.cumsum(self.n_bins_)])
         self._cuts = np.fromiter(chain.from_iterable(cuts), np.float64)
@@ -215,15 +204,13 @@ class Discretizer(NumericTransformer):
         bins, counts = self._assigned(amounts)
         self._counts = counts[:, None]
         if classes:
-            mixes = by_columns(
-                lambda index: classes.mix(bins[:, index], self.n_bins_[index]), bins, self.n_jobs
+            by_class = by_columns(
+                lambda index: classes.counts_by_bin(bins[:, index], self.n_bins_[index]), bins, self.n_jobs
             )
-            self._counts = np.column_stack([counts, np.concatenate(mixes)])
+            self._counts = np.column_stack([counts, np.concatenate(by_class)])
         return lambda: bins
 
-    def _learn_cuts(
-        self, amounts: Amounts, given: dict[int, Floats], classes: Classes | None
-    ) -> list[list[float]]:
+    def _learn_cuts(self, amounts: Amounts, given: dict[int, Floats], classes: Classes | None) -> list[Any]:
         low, high, is_single = amounts.low.tolist(), amounts.high.tolist(), amounts.is_single.tolist()
         n_bins, codes = int(self.n_bins), classes.codes if classes else None
 
@@ -234,8 +221,11 @@ class Discretizer(NumericTransformer):
                 cuts = equal_widths(low[index], high[index], n_bins, single=is_single[index])
             else:
                 cuts = find_cuts(amounts.column(index), self.strategy, n_bins, codes).tolist()
-            encoding = self._encodings.get(index)
-            return _on_whole_steps(cuts, amounts.column(index), encoding) if encoding else cuts
+            if self._holds(index) == "levels":  # at most one cut between two levels
+                return sorted({math.ceil(cut) - 0.5 for cut in cuts})
+            if self._holds(index) == "dates":
+                return _at_midnight(cuts, amounts.column(index), self._encodings[index])
+            return cuts
 
         # Equal widths are worked out in Python, where threads would only get in each other's way.
         return by_columns(learn, amounts.values, 1 if self.strategy == "uniform" else self.n_jobs)
@@ -250,20 +240,21 @@ class Discretizer(NumericTransformer):
         given = {}
         for name, cuts in edges.items():
             if name not in indices:
-                raise ValueError(f"edges names column {quote(name)}, which columns leaves out")
+                raise Fault("edges names it, but columns leaves it out", column=name)
             if np.ndim(cuts) != 1:
                 raise TypeError(f"edges must be a list of cuts, or a dict of such lists, not {cuts!r}")
             given[indices[name]] = self._read_cuts(indices[name], list(cuts))
         return given
 
     def _read_cuts(self, index: int, cuts: list[Any]) -> Floats:
-        about, cells = f"the edges of column {quote(self.columns_[index])}", from_objects(cuts)
+        name, cells = self.columns_[index], from_objects(cuts)
         try:
             values = self._encodings[index].read(cells) if index in self._encodings else plain_numbers(cells)
         except Fault as fault:
-            raise Fault(f"in {about}, ", *fault.problem) from None
+            raise Fault("in its edges, ", *fault.problem, column=name) from None
         if not (np.isfinite(values).all() and (values[1:] > values[:-1]).all()):
-            raise ValueError(f"{about} must be finite and rising, without the two ends, not {listing(cuts)}")
+            problem = f"its edges must be finite and rising, without the two ends, not {listing(cuts)}"
+            raise Fault(problem, column=name)
         return values.astype(np.float64)
 
     def _transform(self, container: Container, names: list[Hashable]) -> Floats:
@@ -273,21 +264,19 @@ class Discretizer(NumericTransformer):
         """Each cell's bin, and each bin's count."""
         values, cuts = amounts.values, self._cuts
         if amounts.is_single.any():
-            # The float32 that is written 0.7 lies on a cut at 0.7, although it is a little less.
+            # As a float32, 0.7 is a little less than 0.7. Rounding the cut alike keeps it in the bin above.
             with np.errstate(over="ignore"):
                 cuts = np.where(amounts.is_single.repeat(self.n_bins_ - 1), cuts.astype(np.float32), cuts)
         bins, counts = np.empty(values.shape, values.dtype, order="F"), np.zeros(self._starts[-1], np.intp)
         work = partial(assign, values.T, cuts, self._starts, bins.T, counts)
-        by_strips(lambda strip: work(*strip.indices(len(self.n_bins_))[:2]), values, self.n_jobs)
+        by_strips(lambda strip: work(strip.start, strip.stop), values, self.n_jobs)
         return bins, counts
 
     def _edges(self, index: int) -> Floats:
         """The lowest value, the cuts and the highest value. Given cuts may lie beyond the values."""
         cuts = self._cuts[self._starts[index] - index : self._starts[index + 1] - index - 1]
-        low, high = (
-            np.fmin.reduce(cuts, initial=self._low[index]),
-            np.fmax.reduce(cuts, initial=self._high[index]),
-        )
+        low = np.fmin.reduce(cuts, initial=self._low[index])
+        high = np.fmax.reduce(cuts, initial=self._high[index])
         return np.concatenate([[low], cuts, [high]])
 
     def __sklearn_tags__(self) -> Any:
@@ -296,11 +285,9 @@ class Discretizer(NumericTransformer):
         return tags
 
 
-def _on_whole_steps(cuts: list[float], values: Floats, encoding: FittedColumn) -> list[float]:
-    """Keep one cut between two levels, and between dates with no time of day move it up to a date."""
-    if not isinstance(encoding, Quantities):
-        return sorted({math.ceil(cut) - 0.5 for cut in cuts})
+def _at_midnight(cuts: list[float], values: Floats, encoding: Any) -> list[float]:
+    """If no date has a time of day, move each cut up to the start of a day."""
     day = DAY / encoding.unit
-    if encoding.content != "dates" or encoding.origin % DAY or (values % day > 0).any():
+    if encoding.origin % DAY or (values % day > 0).any():
         return cuts
     return sorted({math.ceil(cut / day) * day for cut in cuts})

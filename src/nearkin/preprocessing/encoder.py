@@ -1,7 +1,7 @@
 """Write categories as bits."""
 
 from collections.abc import Callable, Hashable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,12 +26,11 @@ from nearkin.preprocessing.container import Container, plain_numbers
 from nearkin.preprocessing.levels import GAP, Levels
 from nearkin.tables.frames import frame_like
 from nearkin.tables.kind import UNDECLARED
-from nearkin.tables.kinds.nominal import Nominal
 from nearkin.tables.kinds.ordinal import Ordinal
 from nearkin.tables.schema import Schema, SchemaLike
 
-# Whole numbers that count from 0 and stay below this are taken for bin numbers.
-SMALL_CODES = 32
+# Whole numbers from 0 up to below this are taken for bin numbers. More catches more, and some counts too.
+MOST_BIN_NUMBERS = 32
 
 
 class BinaryEncoder(Transformer):
@@ -117,7 +116,7 @@ class BinaryEncoder(Transformer):
             container = Container(np.empty((0, X.shape[1])))
             self._matched(container, list(range(self._starts[-1])), [])
             bits = sparse.csc_array(X)
-            groups = [bits[:, start:end] for start, end in zip(self._starts, self._starts[1:], strict=False)]
+            groups = [bits[:, start:end] for start, end in pairwise(self._starts)]
             return container.rebuilt([], {}, [self._decoded(*numbered) for numbered in enumerate(groups)])
         container = Container(X)
         fitted = self._replacements(self._names)
@@ -149,46 +148,40 @@ class BinaryEncoder(Transformer):
         examined = self._choose(container, declared)
         if self.sparse_output and len(self.columns_) < len(container.names):
             kept = next(name for name in container.names if name not in self.columns_)
-            raise ValueError(
-                f"a sparse result cannot pass column {quote(kept)} through; drop it or encode it"
-            )
+            raise Fault("a sparse result cannot pass it through", remedy="drop it or encode it", column=kept)
         self._levels, self._codes, numbers = [], [], []
         for name in self.columns_:
-            levels, codes = Levels.learn(name, container.cells[name], examined.get(name))
-            if (
-                self.code == "thermometer"
-                and name not in declared
-                and (bins := _with_empty_bins(levels.names))
-            ):
-                column = container.cells[name]
-                levels, codes = Levels.learn(name, column, examine_column(name, column, Ordinal(bins)))
-            code = OneBit if levels.is_presence else CODES[self.code]
-            is_declared_nominal = isinstance(declared.get(name), Nominal) and len(levels.names) > 2
-            if code is Thermometer and (is_declared_nominal or not levels.are_ordered):
-                remedy = ('use "onehot", or ', Declaration("ordinal:LOWEST,...,HIGHEST", name))
-                raise Fault(f'column {quote(name)} has no order for "thermometer" to keep', remedy=remedy)
+            column, kind = container.cells[name], declared.get(name, UNDECLARED)
+            levels, found = Levels.learn(name, column, examined.get(name))
+            code = OneBit if levels.encoding.skips_joint_zeros else CODES[self.code]
+            if code is Thermometer:
+                if name not in declared and (bins := _with_empty_bins(levels.names)):
+                    levels, found = Levels.learn(name, column, examine_column(name, column, Ordinal(bins)))
+                is_declared_unordered = kind.takes == "labels" and not kind.is_ordered
+                if not levels.are_ordered or (is_declared_unordered and len(levels.names) > 2):
+                    remedy = ('use "onehot", or ', Declaration("ordinal:LOWEST,...,HIGHEST"))
+                    raise Fault('it has no order for "thermometer" to keep', remedy=remedy, column=name)
             self._levels.append(levels)
             self._codes.append(code(len(levels.names)))
-            numbers.append(codes)
+            numbers.append(found)
         self.categories_ = [levels.names for levels in self._levels]
         self._starts = list(accumulate((code.width for code in self._codes), initial=0))
         return lambda: self._written(numbers, self.columns_)
 
     def _choose(self, container: Container, declared: Schema) -> dict[Hashable, Examined]:
-        """Set `columns_`, and return what had to be found out about them."""
+        """Set `columns_`. Returns the columns that were examined on the way."""
         requested = self._requested(self.columns)
         names = requested or not_ignored(container.names, declared)
-        is_named = requested is not None or not container.is_named
+        is_automatic = requested is None and container.is_named
         examined = {
             name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
             for name in names
-            if name in declared or not is_named
+            if name in declared or is_automatic
         }
-        if not is_named:
-            # A table with no categories can only have been meant whole.
-            names = [name for name in names if _suits(examined[name])] or [
-                name for name in names if _is_discrete(examined[name])
-            ]
+        if is_automatic:
+            # If no column suits, the user must have meant every discrete one.
+            suited = [name for name in names if _suits(examined[name])]
+            names = suited or [name for name in names if _is_discrete(examined[name])]
             announce_left_alone(examined, names, "nominal")
         if not names:
             raise ValueError("X has no categories to encode; bin its numbers first, or name them in columns=")
@@ -200,7 +193,7 @@ class BinaryEncoder(Transformer):
 
     def _transform(self, container: Container, names: list[Hashable]) -> Any:
         numbers = [
-            levels.codes(name, container.cells[name], allow_unseen=self.handle_unknown == "ignore")
+            levels.numbers(name, container.cells[name], allow_unseen=self.handle_unknown == "ignore")
             for name, levels in zip(names, self._levels, strict=True)
         ]
         return self._written(numbers, names)
@@ -213,9 +206,10 @@ class BinaryEncoder(Transformer):
         return super()._result(container, order, new)
 
     def _written(self, numbers: list[Integers], names: list[Hashable]) -> Any:
+        """The bits, from the level numbers of each chosen column."""
         gaps = []
-        for name, code, codes in zip(names, self._codes, numbers, strict=True):
-            gaps.append(np.flatnonzero(codes == GAP if isinstance(code, OneHot) else codes < 0))
+        for name, code, column in zip(names, self._codes, numbers, strict=True):
+            gaps.append(np.flatnonzero(column == GAP if isinstance(code, OneHot) else column < 0))
             if len(gaps[-1]) and np.dtype(self.dtype).kind != "f":
                 problem = f"{np.dtype(self.dtype)} cannot hold a gap"
                 raise Fault(problem, remedy="use a float dtype", table="X", column=name, row=gaps[-1][0])
@@ -225,9 +219,9 @@ class BinaryEncoder(Transformer):
         rows = len(numbers[0])
         self._check_size(rows * self._starts[-1] * np.dtype(self.dtype).itemsize)
         bits = np.zeros((rows, self._starts[-1]), self.dtype, order="F")
-        for code, start, codes, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
+        for code, start, column, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
             out = bits[:, start : start + code.width]
-            code.write(codes, out)
+            code.write(column, out)
             if len(gap_rows):
                 out[gap_rows] = np.nan
         return bits
@@ -239,28 +233,23 @@ class BinaryEncoder(Transformer):
             for code, gap_rows in zip(self._codes, gaps, strict=True)
         )
         self._check_size(40 * sum(stored))
-        for code, start, codes, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
-            set_rows, set_columns = code.ones(codes)
+        for code, start, column, gap_rows in zip(self._codes, self._starts, numbers, gaps, strict=False):
+            set_rows, set_columns = code.ones(column)
             parts.append((set_rows, start + set_columns, np.ones(len(set_rows), self.dtype)))
             if len(gap_rows):
-                columns = np.tile(np.arange(start, start + code.width), len(gap_rows))
-                parts.append(
-                    (gap_rows.repeat(code.width), columns, np.full(len(columns), np.nan, self.dtype))
-                )
+                places = np.tile(np.arange(start, start + code.width), len(gap_rows))
+                parts.append((gap_rows.repeat(code.width), places, np.full(len(places), np.nan, self.dtype)))
         shape = (rows, self._starts[-1])
         index_type = sparse.get_index_dtype(maxval=max(*shape, sum(len(part[0]) for part in parts)))
         row_parts, column_parts, value_parts = zip(*parts, strict=True)
-        places = tuple(np.concatenate(part, dtype=index_type) for part in (row_parts, column_parts))
-        return sparse.csr_array((np.concatenate(value_parts), places), shape=shape)
+        indices = tuple(np.concatenate(part, dtype=index_type) for part in (row_parts, column_parts))
+        return sparse.csr_array((np.concatenate(value_parts), indices), shape=shape)
 
     def _check_size(self, size: int) -> None:
         widest = max(range(len(self._codes)), key=lambda index: self._codes[index].width)
         cause = f"column {quote(self.columns_[widest])} has {len(self.categories_[widest]):,} levels"
-        require_memory(
-            size,
-            "the result",
-            (cause, ', so use the "binary" code', () if self.sparse_output else Phrase.OR_SPARSE),
-        )
+        or_sparse = () if self.sparse_output else Phrase.OR_SPARSE
+        require_memory(size, "the result", (cause, ', so use the "binary" code', or_sparse))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -273,22 +262,22 @@ def _suits(found: Examined) -> bool:
     extent = found.profile.extent
     if found.is_declared or extent is None or found.kind.takes in ("labels", "nothing"):
         return found.kind.takes in ("labels", "either")
-    return _is_discrete(found) and extent.low == 0 and extent.high < SMALL_CODES
+    return _is_discrete(found) and extent.low == 0 and extent.high < MOST_BIN_NUMBERS
 
 
 def _with_empty_bins(levels: list[Any]) -> list[Any] | None:
-    """All the bin numbers up to the highest, if some are absent: an empty bin is still a step."""
-    are_bins = all(type(level) in (int, float) and level in range(SMALL_CODES) for level in levels)
+    """All the bin numbers up to the highest, if some are absent. An empty bin still needs its bit."""
+    are_bins = all(type(level) in (int, float) and level in range(MOST_BIN_NUMBERS) for level in levels)
     if not (levels and are_bins and levels[0] == 0 and max(levels) >= len(levels)):
         return None
     return [type(levels[0])(number) for number in range(int(max(levels)) + 1)]
 
 
 def _is_discrete(found: Examined) -> bool:
-    content, extent = found.profile.content, found.profile.extent
-    return (content == "text" and found.profile.count > 0) or (
-        content == "numbers" and extent is not None and extent.is_whole
-    )
+    profile = found.profile
+    if profile.content == "numbers":
+        return profile.extent is not None and profile.extent.is_whole
+    return profile.content == "text" and profile.count > 0
 
 
 def _bit_column(container: Container, name: Hashable) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Choose the columns that hold amounts, and read them as one matrix of floats."""
+"""What `Discretizer` and `Scaler` share: reading numbers, dates and ordered levels as one float matrix."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats
 from nearkin.base.faults import Fault, announce
-from nearkin.base.wording import Declaration, column_listing, quote
+from nearkin.base.wording import Declaration, column_listing
 from nearkin.preprocessing.base import (
     Examined,
     Transformer,
@@ -18,22 +18,20 @@ from nearkin.preprocessing.base import (
     not_ignored,
     refuse_objects,
 )
-from nearkin.preprocessing.container import Container, NewColumns, plain_numbers
+from nearkin.preprocessing.container import NUMBERS, Container, NewColumns, plain_numbers
 from nearkin.preprocessing.strips import contiguous_floats, summarise
 from nearkin.tables.column import TEMPORAL
-from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.headers import clue_in
 from nearkin.tables.kind import UNDECLARED, Kind, fit_column
 from nearkin.tables.kinds.interval import Interval
-from nearkin.tables.kinds.nominal import Nominal
 from nearkin.tables.kinds.ordinal import Ordinal
 from nearkin.tables.levels import as_number
+from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.schema import Schema
-from nearkin.tables.text.spelling import Spelling
 
-# NumPy is slow along rows shorter than this.
+# NumPy is slow along short rows, so a matrix with fewer columns is copied to column order first.
+# A larger limit speeds up the arithmetic on more matrices, at the cost of that copy.
 SHORT_ROW = 32
-_NUMBERS = Spelling("numbers")
 
 
 @dataclass
@@ -51,14 +49,13 @@ class Amounts:
         """One column, in the precision that it came in."""
         return self.values[:, index].astype(np.float32 if self.is_single[index] else np.float64, copy=False)
 
-    def refuse(self, is_bad: NDArray[np.bool_], problem: str) -> None:
-        """Raise ValueError for the first bad cell, if there is one, with its value before `problem`."""
+    def refuse(self, is_bad: NDArray[np.bool_], problem: str, remedy: str = "") -> None:
+        """Raise a `Fault` for the first bad cell, if there is one, with its value before `problem`."""
         if is_bad.any():
             column = int(is_bad.any(axis=0).argmax())
             row = int(is_bad[:, column].argmax())
-            raise Fault(
-                f"{self.values[row, column]!s} {problem}", table="X", column=self.names[column], row=row
-            )
+            problem = f"{self.values[row, column]!s} {problem}"
+            raise Fault(problem, remedy=remedy, table="X", column=self.names[column], row=row)
 
 
 class NumericTransformer(Transformer):
@@ -66,13 +63,12 @@ class NumericTransformer(Transformer):
 
     n_jobs: int | None
     _verb: str
+    # By position in `columns_`: a fitted `Interval` or `Ordinal` for each column that is not plain numbers.
+    _encodings: dict[int, Any]
 
-    def _choose(
-        self, container: Container, declared: Schema, columns: Any, *, ordinals: bool = False
-    ) -> dict[Hashable, FittedColumn]:
-        """Set `columns_`, and return the encoding of those that are not plain numbers."""
+    def _choose(self, container: Container, declared: Schema, columns: Any, *, ordinals: bool) -> None:
+        """Set `columns_` and their encodings. `ordinals` says whether those are taken unasked."""
         requested = self._requested(columns)
-        is_named = requested is not None or not container.is_named
         names = requested or container.names
         examined = {
             name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
@@ -80,87 +76,80 @@ class NumericTransformer(Transformer):
         }
         if requested is None:
             names = not_ignored(names, declared)
-        if not is_named:
+        if requested is None and container.is_named:
             suited = [name for name in names if name not in examined or _suits(examined[name], ordinals)]
             # With nothing better, a running number is more likely the data than an identifier.
             names = suited or [name for name in names if _refusal(examined[name]) is None] or names[:1]
-            announce_left_alone(
-                {name: found for name, found in examined.items() if found.profile.extent}, names, "interval"
-            )
+            numeric = {name: found for name, found in examined.items() if found.profile.extent}
+            announce_left_alone(numeric, names, "interval")
         if not names:
             raise ValueError(f"every column is ignored, so there is nothing to {self._verb}")
         self.columns_ = names
-        fitted = {name: self._encoding(name, examined[name]) for name in names if name in examined}
-        self._spellings = {at: fitted[name].spelling for at, name in enumerate(names) if name in fitted}
-        return {
-            name: encoding
-            for name, encoding in fitted.items()
-            if getattr(encoding, "content", None) != "numbers"
-        }
+        fitted = {at: self._fitted(name, examined[name]) for at, name in enumerate(names) if name in examined}
+        self._spellings = {at: column.spelling for at, column in fitted.items()}
+        self._encodings = {at: column for at, column in fitted.items() if _meaning(column) != "numbers"}
 
-    def _encoding(self, name: Hashable, found: Examined) -> FittedColumn:
+    def _fitted(self, name: Hashable, found: Examined) -> Any:
         refuse_objects(name, found.profile)
         if refusal := _refusal(found):
             are_numbers = found.profile.extent or None not in map(as_number, found.profile.tally or ())
-            instead = Declaration("ratio" if are_numbers else "ordinal:LOWEST,...,HIGHEST", name)
-            raise Fault(
-                f"cannot {self._verb} column {quote(name)}, because it is {refusal} ({found.reason})",
-                remedy=("encode it as bits, or if its values have an order, ", instead),
-            )
-        kind = Ordinal(found.kind.named_values or None) if _is_ordinal(found.kind) else Interval()
-        fitted: FittedColumn = fit_column(name, kind, found.profile)
-        return fitted if _is_ordinal(kind) or found.profile.extent else replace(fitted, spelling=_NUMBERS)
+            instead = Declaration("ratio" if are_numbers else "ordinal:LOWEST,...,HIGHEST")
+            problem = f"cannot {self._verb} it, because it is {refusal} ({found.reason})"
+            remedy = ("encode it as bits, or if its values have an order, ", instead)
+            raise Fault(problem, remedy=remedy, column=name)
+        if _is_ordinal(found.kind):
+            return fit_column(name, Ordinal(found.kind.named_values or None), found.profile)
+        fitted = fit_column(name, Interval(), found.profile)
+        return fitted if found.profile.extent else replace(fitted, spelling=NUMBERS)
 
-    def _learn_amounts(
-        self,
-        container: Container,
-        encodings: dict[Hashable, FittedColumn],
-        *,
-        by_column: bool,
-        exact: bool = True,
-    ) -> Amounts:
-        """Read the chosen columns in fitting. With `exact`, huge integers are counted from their lowest."""
-        self._encodings = {at: encodings[name] for at, name in enumerate(self.columns_) if name in encodings}
+    def _holds(self, index: int) -> str:
+        """What a chosen column's floats stand for: "numbers", "levels", "dates" and so on."""
+        return _meaning(self._encodings[index]) if index in self._encodings else "numbers"
+
+    def _learn_amounts(self, container: Container, *, by_column: bool, exact: bool = True) -> Amounts:
+        """Read the chosen columns for fitting. With `exact`, huge integers count from their lowest."""
+        already_encoded = len(self._encodings)
         amounts = self._amounts(container, self.columns_, by_column=by_column)
         low, high, limit = amounts.low, amounts.high, LARGEST_EXACT_INTEGER
-        # Across a wider range than a float can count, rounding is too small to matter.
+        # If the range itself is huge too, the rounding of each value is too small to matter.
         is_huge = exact & (np.maximum(-low, high) >= limit) & (high / 2 - low / 2 < limit / 4)
         for index in np.flatnonzero(is_huge).tolist():
             name = self.columns_[index]
             if index not in self._encodings and container.cells[name].values.dtype.kind in "iu":
                 profile = examine_column(name, container.cells[name], Interval()).profile
                 self._encodings[index] = fit_column(name, Interval(), profile)
-        if len(self._encodings) > len(encodings):
+        if len(self._encodings) > already_encoded:
             amounts = self._amounts(container, self.columns_, by_column=by_column)
         if empty := [self.columns_[index] for index in np.flatnonzero(np.isnan(amounts.low))]:
             announce(f"nothing can be learned about {column_listing(empty)}, in which every cell is a gap")
         return amounts
 
     def _amounts(
-        self, container: Container, names: list[Hashable], *, by_column: bool = False, encoded: bool = False
+        self, container: Container, names: list[Hashable], *, by_column: bool = False, is_result: bool = False
     ) -> Amounts:
-        """Read and check these columns. With `encoded`, they hold this transformer's results."""
-        encodings = {} if encoded else self._encodings
-        matrix = None if encodings else container.matrix
-        if matrix is None:
+        """Read and check these columns. With `is_result`, they hold this transformer's own output."""
+        encodings, spellings = ({}, {}) if is_result else (self._encodings, self._spellings)
+        if encodings or (matrix := container.matrix) is None:
             is_single = np.array([container.cells[name].values.dtype == np.float32 for name in names])
             is_single[list(encodings)] = False
-            spellings, dtype = (
-                {} if encoded else self._spellings,
-                np.float32 if is_single.all() else np.float64,
-            )
-            values = _gathered(container, names, encodings, spellings, dtype)
+            dtype = np.float32 if is_single.all() else np.float64
+            values: Floats = np.empty((container.rows, len(names)), dtype, order="F")
+            for at, (name, out) in enumerate(zip(names, values.T, strict=True)):
+                cells, encoding = container.cells[name], encodings.get(at)
+                try:
+                    out[:] = encoding.read(cells) if encoding else plain_numbers(cells, spellings.get(at))
+                except Fault as fault:
+                    raise fault.at(table="X", column=name) from None
         else:
             if names != container.names:
                 matrix = matrix[:, container.positions(names)]
-            values = contiguous_floats(
-                matrix, by_column=by_column or len(names) < SHORT_ROW, n_jobs=self.n_jobs
-            )
+            by_column |= len(names) < SHORT_ROW
+            values = contiguous_floats(matrix, by_column=by_column, n_jobs=self.n_jobs)
             is_single = np.full(len(names), values.dtype == np.float32)
         lows, highs = summarise(_ends, 2, values, self.n_jobs)
         amounts = Amounts(names, values, np.fmin.reduce(lows), np.fmax.reduce(highs), is_single)
         if np.isinf(amounts.low).any() or np.isinf(amounts.high).any():
-            amounts.refuse(np.isinf(values), "is not finite; replace it with a number or a gap")
+            amounts.refuse(np.isinf(values), "is not finite", "replace it with a number or a gap")
         return amounts
 
     def _decoded(self, values: Floats) -> NewColumns:
@@ -170,10 +159,10 @@ class NumericTransformer(Transformer):
         return [self._decoded_column(index, column) for index, column in enumerate(values.T)]
 
     def _decoded_column(self, index: int, values: Floats, to_whole: np.ufunc = np.rint) -> NDArray[Any]:
-        if (encoding := self._encodings.get(index)) is None:
+        if index not in self._encodings:
             return values
-        is_whole = getattr(encoding, "content", "numbers") == "numbers"
-        return encoding.values((to_whole(values) if is_whole else values)[None])
+        is_whole = self._holds(index) in ("numbers", "levels")
+        return np.asarray(self._encodings[index].values((to_whole(values) if is_whole else values)[None]))
 
     def _spelled(self, index: int, amount: float) -> str:
         """The first date, level or integer of an encoded column that is not below an amount."""
@@ -201,10 +190,14 @@ def _doubtful(container: Container, names: list[Hashable], declared: Schema) -> 
 
 
 def _may_run(values: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which columns end where a running number would."""
+    """Which columns could be a running number, judged by their first and last rows."""
     if values.dtype.kind == "f":
         return np.zeros(values.shape[1], bool)
     return np.asarray(values[-1] - values[0] == len(values) - 1)
+
+
+def _meaning(encoding: Any) -> str:
+    return str(encoding.content) if encoding.takes_quantities else "levels"
 
 
 def _is_ordinal(kind: Kind) -> bool:
@@ -221,29 +214,15 @@ def _suits(found: Examined, ordinals: bool) -> bool:
 
 def _refusal(found: Examined) -> str | None:
     """What a column is, if that rules out arithmetic on it."""
-    if found.kind.is_ordered or not found.profile.count:
+    kind, profile = found.kind, found.profile
+    if kind.is_ordered or not profile.count:
         return None
-    if not isinstance(found.kind, Nominal) and found.profile.content in ("numbers", "booleans", *TEMPORAL):
+    # Labels that look like numbers are still labels, unless their kind can stand for a number.
+    is_label = kind.takes == "labels" and kind.fit_as_number(ColumnProfile("numbers", 0)) is None
+    if not is_label and profile.content in ("numbers", "booleans", *TEMPORAL):
         return None
-    return "text" if found.kind.takes == "nothing" else found.kind.name
+    return "text" if kind.takes == "nothing" else kind.name
 
 
 def _ends(values: Floats) -> tuple[Floats, Floats]:
     return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
-
-
-def _gathered(
-    container: Container,
-    names: list[Hashable],
-    encodings: dict[int, FittedColumn],
-    spellings: dict[int, Spelling],
-    dtype: type,
-) -> Floats:
-    values: Floats = np.empty((container.rows, len(names)), dtype, order="F")
-    for index, (name, out) in enumerate(zip(names, values.T, strict=True)):
-        cells, spelling = container.cells[name], spellings.get(index, _NUMBERS)
-        try:
-            out[:] = encodings[index].read(cells) if index in encodings else plain_numbers(cells, spelling)
-        except Fault as fault:
-            raise fault.at(table="X", column=name) from None
-    return values

@@ -17,9 +17,9 @@ def evenest_partition(starts: Integers, parts: int) -> Integers:
 
 @jit
 def _even_windows(rows: Floats, parts: int) -> tuple[Integers, Integers]:
-    """How far each cut can stray from its ideal place before the sizes are less even than a guess's."""
+    """The lowest and highest position of each cut. Beyond them, a quick guess would be more even."""
     size = len(rows) - 1
-    # A value that outnumbers a fair share needs a run to itself, which lowers the others' share.
+    # A value with more rows than a fair share needs a run to itself, which lowers the others' share.
     share, last_share = rows[size] / parts, np.inf
     while share < last_share:
         light, heavy = 0.0, 0
@@ -27,13 +27,8 @@ def _even_windows(rows: Floats, parts: int) -> tuple[Integers, Integers]:
             is_heavy = rows[i + 1] - rows[i] > share
             light, heavy = light + (rows[i + 1] - rows[i]) * (not is_heavy), heavy + is_heavy
         share, last_share = light / (parts - heavy), share
-    # With no value counted above that share, every partition costs at least `floor` more than it seems to.
-    capped, floor, low, high = (
-        np.zeros(size + 1),
-        0.0,
-        np.zeros(parts + 1, np.intp),
-        np.zeros(parts + 1, np.intp),
-    )
+    # Counting no value above that share understates every partition's cost by at least `floor`.
+    capped, floor = np.zeros(size + 1), 0.0
     aims, settled = np.zeros(parts + 1), 0
     for i in range(size):
         count = rows[i + 1] - rows[i]
@@ -50,6 +45,7 @@ def _even_windows(rows: Floats, parts: int) -> tuple[Integers, Integers]:
         last, cut = cut, size if done == parts else min(max(near, cut + 1), size - parts + done)
         excess += (rows[cut] - rows[last]) ** 2
     excess = max(excess, 0.0) + 1e-9 * (floor + capped[size] ** 2 / parts)
+    low, high = np.zeros(parts + 1, np.intp), np.zeros(parts + 1, np.intp)
     for done in range(1, parts):
         ideal, stray = capped[size] * done / parts, math.sqrt(excess * done * (parts - done) / parts) + 0.5
         low[done] = max(first_at_least(capped, ideal - stray, size), low[done - 1] + 1)
@@ -60,7 +56,7 @@ def _even_windows(rows: Floats, parts: int) -> tuple[Integers, Integers]:
 
 @jit
 def _aim(aims: Floats, settled: int, cut: int, place: float) -> int:
-    """Aim the cuts after `settled` at even steps, up to `cut` at `place`. Returns the last that is aimed."""
+    """Space the cuts after `settled` evenly, so that `cut` is at `place`. Returns the last cut placed."""
     for done in range(settled + 1, cut + 1):
         aims[done] = aims[settled] + (place - aims[settled]) * (done - settled) / (cut - settled)
     return max(settled, cut)
@@ -76,12 +72,12 @@ def tightest_partition(values: Floats, counts: Integers, parts: int) -> Integers
 
 
 def _conditioned(values: Floats, counts: Integers, parts: int) -> Floats:
-    """Values with the same optimum, about 1 in size, whose sums of squares keep their precision."""
+    """Shift and scale the values so that sums of squares stay precise. The best partition is unchanged."""
     values = _about_one(values)
     steps = np.diff(values)
     if parts < len(values) and steps.max() * 2 * parts > values[-1] - values[0]:
-        # No optimal run spans a gap this wide: cutting at the widest steps would cost less. So the
-        # gap can shrink, and an outlier no longer drowns the rest in rounding error.
+        # No optimal run spans a step wider than `widest`, because cutting there would cost less. Such
+        # steps can therefore shrink, so that an outlier does not bury the rest in rounding error.
         rest = np.partition(steps, -parts)[: len(values) - parts].sum()
         widest = rest * math.sqrt(counts.sum())
         if steps.max() > widest:

@@ -10,16 +10,16 @@ from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
 from nearkin.base.threads import stop_if_cancelled
 
-# With this many places to cut, or fewer, every combination of them is considered.
+# Up to this many places to cut, the best combination is found. More is exact more often, in quadratic time.
 EXACT_PLACES = 256
-# Per row: a smaller gain in purity is rounding error.
+# A gain per row below this counts as rounding error. More drops needless cuts, and risks real ones.
 TOLERANCE = 1e-12
 
 
 class ClassRuns:
     """Rows in order of value, merged into runs of one class. Place i lies before run i.
 
-    A best cut never parts rows of a single class (Fayyad and Irani 1992; Elomaa and Rousu 1999), so
+    A best cut never falls within a stretch of one class (Fayyad and Irani 1992; Elomaa and Rousu 1999), so
     only the other changes of value are places to cut.
     """
 
@@ -35,12 +35,12 @@ class ClassRuns:
         self.classes = classes[self.rows[:-1]]
         self.n_classes = int(self.classes.max()) + 1
         self.gini = gini
-        # Both impurities are functions of a sum over the classes of one term of each count.
+        # Both impurities depend on a sum of one term per class, so the term of each count is tabulated.
         counts = np.arange(size + 1.0)
         self.terms = counts * (counts if gini else np.log(np.maximum(counts, 1)))
 
     def mdlp(self) -> Integers:
-        """The rows before which to cut, splitting for as long as the gain pays for describing the cut."""
+        """The rows before which to cut, splitting while the gain exceeds the cut's description length."""
         cuts, pending = [], [(0, len(self.classes))]
         while pending:
             start, end = pending.pop()

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from nearkin.base.faults import Fault
 from nearkin.base.wording import quote, suggestion
 from nearkin.preprocessing.base import Transformer
 from nearkin.preprocessing.codes import CODES
@@ -15,7 +16,7 @@ from nearkin.preprocessing.encoder import BinaryEncoder
 from nearkin.preprocessing.scaler import METHODS, Scaler
 from nearkin.tables.kinds.ordinal import Ordinal
 
-# In place of a column's name: every column that suits the step and has no other use.
+# This name stands for every column that suits the step and that no other step uses.
 EVERY = "*"
 
 
@@ -52,9 +53,8 @@ def parse_scaling(text: str) -> Scaler:
             f"{quote(text)} is not understood; the forms with details are zscore:DDOF, minmax:LOW,HIGH, "
             "log:BASE and power:EXPONENT"
         ) from None
-    scaler = Scaler(method)
-    setattr(scaler, argument, value)
-    return scaler
+    settings: dict[str, Any] = {argument: value}
+    return Scaler(method, **settings)
 
 
 def parse_code(text: str) -> BinaryEncoder:
@@ -78,19 +78,19 @@ class Recipe:
 
     def fit(self, table: pl.DataFrame, schema: Mapping[str, Any]) -> None:
         if both := [name for name in self.scales if name in self.codes and name != EVERY]:
-            raise ValueError(f"column {quote(both[0])} cannot be both scaled and encoded; choose one")
+            raise Fault("it cannot be both scaled and encoded", remedy="choose one", column=both[0])
         if self.target is None and (needy := [b for b in self.bins.values() if b.strategy in SUPERVISED]):
             raise ValueError(f'"{needy[0].strategy}" bins by class; name the column of classes with --target')
         classes = None if self.target is None else table.get_column(self.target)
         kinds = dict(schema)
-        self.bins = self._fitted(self.bins, table, kinds, classes, busy=self.scales)
+        self.bins = self._fitted(self.bins, table, kinds, classes, taken=self.scales)
         if self.scales or self.codes:
-            table = _replaced(table, self.bins, _bin_numbers)
-        # Declared as levels, a bin that no fitted row fell into still gets its bits.
+            table = self._binned(table)
+        # Bins are declared as levels, so that an empty bin still gets its bits.
         levels = {name: Ordinal(range(bins.n_bins_[0])) for name, bins in self.bins.items()}
         amounts = dict.fromkeys(levels, "ratio")
-        self.scales = self._fitted(self.scales, table, kinds | amounts, busy=[*self.bins, *self.codes])
-        self.codes = self._fitted(self.codes, table, kinds | levels, busy=self.scales)
+        self.scales = self._fitted(self.scales, table, kinds | amounts, taken=[*self.bins, *self.codes])
+        self.codes = self._fitted(self.codes, table, kinds | levels, taken=self.scales)
 
     def _fitted(
         self,
@@ -99,36 +99,35 @@ class Recipe:
         kinds: Mapping[str, Any],
         classes: pl.Series | None = None,
         *,
-        busy: Iterable[str],
+        taken: Iterable[str],
     ) -> dict[str, Any]:
         def fit(step: Transformer, names: list[str], columns: list[str] | None) -> Any:
             schema = {name: kinds[name] for name in names if name in kinds}
             settings = step.get_params(deep=False) | {"columns": columns, "schema": schema}
-            return type(step)(**settings).fit(_columns(table, names), classes)
+            # Not `select`, which takes some names for patterns.
+            return type(step)(**settings).fit(pl.DataFrame([table[name] for name in names]), classes)
 
         steps = dict(steps)
         if EVERY in steps and EVERY not in table.columns:
             step = steps.pop(EVERY)
-            taken = {*busy, *steps, self.target}
-            if free := [name for name in table.columns if name not in taken]:
+            used = {*taken, *steps, self.target}
+            if free := [name for name in table.columns if name not in used]:
                 steps |= dict.fromkeys(fit(type(step)(), free, None).columns_, step)
         return {name: fit(steps[name], [name], [name]) for name in table.columns if name in steps}
 
     def apply(self, table: pl.DataFrame, *, labels: bool = False) -> pl.DataFrame:
-        """The prepared table. With `labels`, bins that go no further are named instead of numbered."""
+        """The prepared table. With `labels`, bins get labels, unless they are then scaled or encoded."""
         present = set(table.columns)
         if absent := [name for name in (*self.bins, *self.scales, *self.codes) if name not in present]:
             raise ValueError(f"the table has no column {quote(absent[0])}, which the fitted one has")
         final = {name: step for name, step in self.bins.items() if name not in self.scales | self.codes}
-        table = _replaced(table, self.bins, _bin_numbers)
+        table = self._binned(table)
         table = _replaced(table, final if labels else {}, _bin_labels)
         table = _replaced(table, self.scales, Scaler.transform)
         return _replaced(table, self.codes, lambda step, column: step.transform(column).cast(pl.Int8))
 
-
-def _columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    # Not `select`, which takes some names for patterns.
-    return pl.DataFrame([table.get_column(name) for name in names])
+    def _binned(self, table: pl.DataFrame) -> pl.DataFrame:
+        return _replaced(table, self.bins, lambda step, column: step.transform(column).cast(pl.Int32))
 
 
 def _replaced(
@@ -140,11 +139,6 @@ def _replaced(
             if columns.setdefault(new.name, new) is not new:
                 raise ValueError(f"the result would have more than one column {quote(new.name)}; rename one")
     return pl.DataFrame(list(columns.values()))
-
-
-def _bin_numbers(step: Discretizer, column: pl.DataFrame) -> pl.DataFrame:
-    numbers: pl.DataFrame = step.transform(column)
-    return numbers.cast(pl.Int32)
 
 
 def _bin_labels(step: Discretizer, numbers: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from nearkin.base.threads import stop_if_cancelled
 
 
 class _Choices(NamedTuple):
-    """Rising positions for each cut, end to end: those of cut i run from `offsets[i]` to `offsets[i + 1]`."""
+    """The positions that each cut may take. Those of cut i are `positions[offsets[i] : offsets[i + 1]]`."""
 
     positions: Integers
     offsets: Integers
@@ -27,7 +27,7 @@ class _Choices(NamedTuple):
 
 @dataclass
 class Runs:
-    """Totals before each position. With no `sums`, a run costs the square of its size."""
+    """Totals up to each position. A run costs its sum of squares, or with no `sums` size squared."""
 
     rows: Floats
     sums: Floats
@@ -35,7 +35,7 @@ class Runs:
 
     def optimum(self, low: Integers, high: Integers) -> Integers:
         """The best partition whose cut i lies between `low[i]` and `high[i]`."""
-        # Bounds from fewer blocks than these would rule out too little to pay for themselves.
+        # More blocks give tighter bounds, which take longer to compute.
         blocks = max(16 * len(low), math.isqrt(len(self.rows) * len(low) // 16))
         width, last_width = (high - low).sum() / len(low), math.inf
         while 8 * blocks < width < 0.7 * last_width:
@@ -66,7 +66,7 @@ class Runs:
         return np.minimum(low, known), np.maximum(high, known)
 
     def block_starts(self, low: Integers, high: Integers, blocks: int) -> _Choices:
-        """Up to 2 * `blocks` for each window, or every position of one that is no wider than `blocks`."""
+        """Where each window's blocks start: up to 2 * `blocks` places, or all if the window is narrow."""
         room = int(np.minimum(high - low + 1, 2 * blocks + 2).sum())
         require_memory(24 * room, f"finding the best {len(low) - 1:,} bins", 'use fewer, or "uniform"')
         positions, offsets = np.empty(room, np.intp), np.zeros(len(low) + 1, np.intp)
@@ -139,14 +139,14 @@ def _sweep(
     totals: Floats,
     origins: Integers,
 ) -> int:
-    """Fill in the cuts from `cut` on, for a fraction of a second. Returns the next to do."""
+    """Fill in the cuts from `cut` on, pausing soon so that Ctrl-C works. Returns the next cut to do."""
     pause = offsets[cut] + 1_000_000
     while cut < len(offsets) - 1 and offsets[cut] < pause:
         low, high, step = offsets[cut], offsets[cut + 1], 1
         while 2 * step <= high - low:
             step *= 2
         while step:
-            # The best start never moves back, so the ends solved in earlier rounds fence this one in.
+            # The best start never moves back, so it lies between those of the neighbours already solved.
             for j in range(low + step - 1, high, 2 * step):
                 first = origins[j - step] if j - step >= low else offsets[cut - 1]
                 last = origins[j + step] if j + step < high else low - 1

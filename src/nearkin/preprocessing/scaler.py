@@ -10,27 +10,19 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from nearkin.base.arrays import Floats
+from nearkin.base.faults import Fault
 from nearkin.base.wording import column_listing, quote
 from nearkin.preprocessing.base import check_choice
 from nearkin.preprocessing.container import Container
 from nearkin.preprocessing.numeric import Amounts, NumericTransformer
-from nearkin.preprocessing.scales import (
-    Linear,
-    Logarithm,
-    Power,
-    Squash,
-    mean_and_deviation,
-    median_and_spread,
-)
+from nearkin.preprocessing.scaling import Linear, Logarithm, Power, Squash, mean_and_spread, median_and_spread
 from nearkin.preprocessing.strips import Patch, by_patches
 from nearkin.tables.column import DAY
-from nearkin.tables.kinds.interval import Quantities
-from nearkin.tables.kinds.ordinal import Steps
 from nearkin.tables.schema import Schema, SchemaLike
 
 LINEAR = ("zscore", "minmax", "robust")
 METHODS = (*LINEAR, "squash", "log", "power")
-FOR_NEGATIVES = 'Negative values in data call for "zscore", "minmax" or "robust"'
+FOR_NEGATIVES = 'Negative values in data call for "zscore", "minmax" or "robust"'  # scikit-learn's words
 
 
 class Scaler(NumericTransformer):
@@ -113,12 +105,12 @@ class Scaler(NumericTransformer):
         stretch += _plus(formula.start)
         formulas = []
         for index, (center, scale) in enumerate(zip(self.center_, self.scale_, strict=True)):
-            shift, unit, encoding = _plus(-center), "", self._encodings.get(index)
-            if isinstance(encoding, Quantities):
+            shift, unit, holds = _plus(-center), "", self._holds(index)
+            if index in self._encodings and holds != "levels":
                 shift = f" - {self._spelled(index, center)}"
-                if encoding.content != "numbers":
-                    scale, unit = scale * encoding.unit / DAY, " days"
-            x = "level" if isinstance(encoding, Steps) else "x"
+                if holds != "numbers":
+                    scale, unit = scale * self._encodings[index].unit / DAY, " days"
+            x = "level" if holds == "levels" else "x"
             shifted = f"({x}{shift})" if shift else x
             formulas.append(f"{shifted} / {scale:.10g}{unit}{stretch}")
         return formulas
@@ -126,35 +118,28 @@ class Scaler(NumericTransformer):
     def inverse_transform(self, X: Any) -> Any:
         """The values that give `X`. An even power of negative values has no inverse."""
         container, order = self._read(X)
-        amounts = self._amounts(container, self._chosen(order), encoded=True)
+        amounts = self._amounts(container, self._chosen(order), is_result=True)
         formula, values = self._formula, amounts.values
         if isinstance(formula, Squash):
             amounts.refuse((values < 0) | (values >= 1), "is not a squashed value: those lie in [0, 1)")
         if isinstance(formula, Power) and formula.exponent % 2 != 1:
             if signed := [self.columns_[index] for index in np.flatnonzero(self._is_signed)]:
-                raise ValueError(
-                    f"exponent={formula.exponent:g} loses the signs of {column_listing(signed)}, "
-                    "so it has no inverse"
-                )
+                loss = f"exponent={formula.exponent:g} loses the signs of {column_listing(signed)}"
+                raise ValueError(f"{loss}, so it has no inverse")
             amounts.refuse(values < 0, f"is not any value to the power {formula.exponent:g}")
         return self._result(container, order, self._decoded(self._mapped(formula.undo, amounts)))
 
     def _fit(self, container: Container, y: Any, declared: Schema) -> Callable[[], Floats]:
         self._check_arguments()
-        for stale in ("center_", "scale_"):
-            self.__dict__.pop(stale, None)
-        encodings = self._choose(container, declared, self.columns)
+        self._choose(container, declared, self.columns, ordinals=False)
         is_linear = self.method in LINEAR
         is_shifted = is_linear and bool(self.with_mean or self.method == "minmax")
-        if encodings and not is_shifted:
+        if self._encodings and not is_shifted:
             what = "with_mean=False" if is_linear else quote(self.method)
-            raise ValueError(
-                f"{what} needs a true zero, and dates and ordered levels have none; "
-                f'scale {column_listing(list(encodings))} by "zscore", "minmax" or "robust"'
-            )
-        amounts = self._learn_amounts(
-            container, encodings, by_column=self.method == "robust", exact=is_shifted
-        )
+            names = column_listing([self.columns_[index] for index in self._encodings])
+            remedy = f'scale {names} by "zscore", "minmax" or "robust"'
+            raise Fault(f"{what} needs a true zero, and dates and ordered levels have none", remedy=remedy)
+        amounts = self._learn_amounts(container, by_column=self.method == "robust", exact=is_shifted)
         self._formula = self._linear(amounts) if is_linear else self._curve()
         self._check_domain(amounts)
         self._is_signed = amounts.low < 0
@@ -169,10 +154,8 @@ class Scaler(NumericTransformer):
             raise ValueError(f"ddof must be 0 or more, not {self.ddof!r}")
         if not (_is_finite(self.base) and 0 < self.base != 1):
             raise ValueError(f"base must be a positive number other than 1, not {self.base!r}")
-        if not (_is_finite(self.exponent) and self.exponent != 0):
-            raise ValueError(
-                f'exponent must be a number other than 0 (for that, use "log"), not {self.exponent!r}'
-            )
+        if not (_is_finite(power := self.exponent) and power != 0):
+            raise ValueError(f'exponent must be a number other than 0 (for that, use "log"), not {power!r}')
 
     def _curve(self) -> Linear | Squash | Logarithm | Power:
         if self.method == "squash":
@@ -188,17 +171,16 @@ class Scaler(NumericTransformer):
         scale = amounts.high * unit - center
         varies = scale > 0
         remainder: Floats = np.zeros(len(scale))
-
         if self.method != "minmax":
             values = amounts.values * unit if is_extreme.any() else amounts.values
             with np.errstate(all="ignore"):
                 if self.method == "robust":
                     center, scale = median_and_spread(values, self.n_jobs)
                 else:
-                    center, remainder, scale = mean_and_deviation(values, center, self.ddof, self.n_jobs)
+                    center, remainder, scale = mean_and_spread(values, center, self.ddof, self.n_jobs)
         if (is_undefined := varies & ~np.isfinite(scale)).any():
             name = self.columns_[is_undefined.argmax()]
-            raise ValueError(f"column {quote(name)} has too few values for ddof={self.ddof}; lower ddof")
+            raise Fault(f"it has too few values for ddof={self.ddof}", remedy="lower ddof", column=name)
         unit[~varies], scale[~varies], center[~varies] = 1, 1, np.nan_to_num(amounts.low[~varies])
         remainder[~varies] = 0
         if not (self.with_mean or self.method == "minmax"):
@@ -218,13 +200,13 @@ class Scaler(NumericTransformer):
             amounts.refuse(values < 0, f"cannot be squashed. {FOR_NEGATIVES}")
         if isinstance(formula, Logarithm) and lowest <= 0:
             amounts.refuse(values < 0, f"has no logarithm. {FOR_NEGATIVES}")
-            amounts.refuse(values == 0, 'has no logarithm; for values from 0 up, use "squash" or "power"')
+            amounts.refuse(values == 0, "has no logarithm", 'for values from 0 up, use "squash" or "power"')
         if isinstance(formula, Power):
             problem = f"cannot be raised to the power {formula.exponent:g}"
             if formula.exponent % 1 and lowest < 0:
                 amounts.refuse(values < 0, f"{problem}. {FOR_NEGATIVES}, or a whole exponent")
             if formula.exponent < 0 and lowest <= 0:
-                amounts.refuse(values == 0, f"{problem}; use a positive exponent")
+                amounts.refuse(values == 0, problem, "use a positive exponent")
 
     def _transform(self, container: Container, names: list[Hashable]) -> Floats:
         amounts = self._amounts(container, names)
@@ -233,7 +215,6 @@ class Scaler(NumericTransformer):
 
     def _mapped(self, function: Callable[[Floats, Floats, slice], None], amounts: Amounts) -> Floats:
         values, result = amounts.values, np.empty_like(amounts.values)
-
         troubles = []
 
         def work(patch: Patch) -> None:
@@ -247,9 +228,8 @@ class Scaler(NumericTransformer):
                 wide = np.empty(values.shape)
                 function(values.astype(np.float64), wide, slice(None))
                 np.copyto(result, wide, where=~np.isfinite(result))
-            amounts.refuse(
-                ~np.isfinite(result) & ~np.isnan(values), f"gives a result too large for {values.dtype}"
-            )
+            has_overflowed = ~np.isfinite(result) & ~np.isnan(values)
+            amounts.refuse(has_overflowed, f"gives a result too large for {values.dtype}")
         return result
 
     def __sklearn_tags__(self) -> Any:

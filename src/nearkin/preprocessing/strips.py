@@ -1,4 +1,7 @@
-"""Share the work on a matrix among threads, in pieces that stay in cache whatever its memory order."""
+"""Share the work on a matrix among threads, in pieces that fit in cache.
+
+A strip is a few whole columns, a band is a few whole rows, and a patch is where the two cross.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -6,27 +9,23 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.arrays import Floats
+from nearkin.base.arrays import Floats, spans
 from nearkin.base.threads import run_tasks
 
 Result = TypeVar("Result")
 Patch = tuple[slice, slice]
 
-CELLS = 100_000
-
-
-def _slices(size: int, step: int) -> list[slice]:
-    return [slice(start, start + step) for start in range(0, max(1, size), step)]
+CELLS = 100_000  # in a piece: more spreads the cost of each call, and fewer stay in cache
 
 
 def _strips(values: Floats) -> list[slice]:
-    return _slices(
-        values.shape[1], max(1 if values.flags.f_contiguous else 16_384, CELLS // max(1, len(values)))
-    )
+    narrowest = 1 if values.flags.f_contiguous else 16_384
+    return spans(values.shape[1], max(narrowest, CELLS // max(1, len(values))))
 
 
 def _bands(values: Floats) -> list[slice]:
-    return _slices(len(values), CELLS if values.flags.f_contiguous else max(25, CELLS // values.shape[1]))
+    height = CELLS if values.flags.f_contiguous else max(25, CELLS // values.shape[1])
+    return spans(max(1, len(values)), height)
 
 
 def by_strips(function: Callable[[slice], Result], values: Floats, n_jobs: int | None) -> list[Result]:
@@ -42,14 +41,14 @@ def by_columns(function: Callable[[int], Result], values: Floats, n_jobs: int | 
 
 
 def by_patches(function: Callable[[Patch], None], values: Floats, n_jobs: int | None) -> None:
-    """Call `function` for each patch: a slice of rows and a slice of columns."""
+    """Call `function` for each patch, as a slice of rows and a slice of columns."""
     run_tasks(function, [(band, strip) for strip in _strips(values) for band in _bands(values)], n_jobs)
 
 
 def summarise(
     function: Callable[[Floats], Sequence[Any]], figures: int, values: Floats, n_jobs: int | None
 ) -> NDArray[np.float64]:
-    """Figures for the columns of each patch, as an array of shape (figures, bands of rows, columns)."""
+    """What `function` gives for each patch's columns, in an array of shape (figures, bands, columns)."""
     bands = _bands(values)
     summaries = np.empty((figures, len(bands), values.shape[1]))
 

@@ -10,16 +10,16 @@ from nearkin.base.arrays import Floats
 from nearkin.preprocessing.strips import by_strips, summarise
 
 
-def mean_and_deviation(
+def mean_and_spread(
     values: Floats, guess: Floats, ddof: float, n_jobs: int | None
 ) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean, what that lost in rounding, and its standard deviation.
+    """Each column's mean, the mean's rounding error, and its standard deviation.
 
     `guess` is any value within each column's range.
     """
     counts, rough, errors, squares = summarise(_moments, 4, values, n_jobs)
     count = counts.sum(axis=0)
-    # The tiles' means are pooled as small offsets, which keeps their precision far from zero.
+    # The patches' means are pooled as offsets from one of them, to stay precise for values far from zero.
     anchor = np.where(counts[0] > 0, rough[0], guess)
     means = rough - anchor + errors
     mean = (counts * means).sum(axis=0) / count
@@ -72,7 +72,7 @@ def _quartiles(values: Floats) -> tuple[Floats, Floats]:
 class Linear:
     """``(x * unit - center - remainder) / scale * width + start``.
 
-    `unit` is a power of two against overflow. `remainder` is the part of the centre that a float cannot
+    `unit` is a power of two that stops overflow. `remainder` is the part of the centre that a float cannot
     hold, which matters for a narrow column far from zero.
     """
 
@@ -100,9 +100,8 @@ class Linear:
 
     def undo(self, values: Floats, out: Floats, strip: slice) -> None:
         standard = (values.astype(np.float64, copy=False) - self.start) / self.width
-        out[:] = (standard * self.scale[strip] + self.remainder[strip] + self.center[strip]) / self.unit[
-            strip
-        ]
+        in_units = standard * self.scale[strip] + self.remainder[strip] + self.center[strip]
+        out[:] = in_units / self.unit[strip]
 
 
 class Squash:
