@@ -16,12 +16,14 @@ from nearkin.engine.strategies.tree import BoxTree
 # From the cheapest to build to the dearest. Each has to beat the best of those before it.
 STRATEGIES: tuple[type[Strategy], ...] = (Scan, ByteScreen, BoxTree)
 
-LEAST_ROWS = 1024  # fewer are scanned sooner than a strategy is chosen
-WINNING_SHARE = 0.9  # costs are estimates, so a strategy must beat the best so far by a margin
+LEAST_ROWS = 1024  # smaller references are always scanned: higher spares the choosing, and prunes less often
+WINNING_SHARE = 0.9  # of the best cost so far: lower guards against poor estimates, and forgoes small gains
 # A scout is built on every 16th row. More rows would judge better, and cost more where it fails.
 SCOUT_STEP = 16
-SCOUTED_SHARE = 0.55  # a scout sees few rows, so it must win by more
-LOSER_PATIENCE = 64  # a strategy that never won is dropped, and this many times slower to be built again
+SCOUTED_SHARE = 0.55  # as WINNING_SHARE, but lower, since a scout sees few rows
+# A strategy that has never won is dropped, and waits this many times longer for its next build.
+# Higher wastes less on data that it cannot prune, and is slower to notice queries that suit it.
+LOSER_PATIENCE = 64
 
 _forced: list[tuple[str, list[str]]] = []
 
@@ -49,7 +51,7 @@ class Searcher:
     def __init__(self, reference: Records, saved: Mapping[str, Sequence[Integers]] | None = None) -> None:
         self.reference, self._saved = reference, dict(saved or {})
         self._built: dict[type[Strategy], Strategy] = {}
-        self._patience = {each: each.patience for each in STRATEGIES}
+        self._penalties = dict.fromkeys(STRATEGIES, 1.0)  # each multiplies a cost of building
         self._winners: set[type[Strategy]] = set()
         self._scouted: set[type[Strategy]] = set()
         self._scanned = 0.0  # what scanning would have cost for all queries so far
@@ -61,45 +63,49 @@ class Searcher:
             return self._cheapest(search, max(coming, len(search.queries))).run(search)
         (name, used), search = _forced[-1], search._replace(is_forced=True)
         chosen = {each.name: each for each in STRATEGIES}[name]
-        chosen = chosen if len(search.queries) and chosen.applies(self.reference, search) else Scan
+        if not len(search.queries) or not chosen.applies(self.reference, search):
+            chosen = Scan
         used.append(chosen.name)
         return (self._built.get(chosen) or self._build(chosen, search)).run(search)
 
     def saved(self, typical: Search) -> dict[str, Sequence[Integers]]:
-        """What to store of the strategy that would suit endless searches like this one."""
+        """The arrays to save of the strategy that is best if many searches like this one follow."""
         best = self._cheapest(typical, math.inf)
         return {best.name: arrays} if (arrays := best.saved()) else {}
 
     def _cheapest(self, search: Search, coming: float) -> Strategy:
-        reference, least = self.reference, math.inf
+        reference, least = self.reference, 1.0
         best: Strategy = Scan(reference, search)
         if len(reference) < LEAST_ROWS or not len(search.queries) or not (search.boxes or search.squares):
             return best
         search = search._replace(work=search.work.part(0))
-        per_query = len(reference) * search.rule.program.cost * search.rule.program.numbers.itemsize / 8
+        program = search.rule.program
+        per_query = len(reference) * program.cost * program.numbers.itemsize / 8  # float32 takes half as long
         foreseen = self._scanned + per_query * (coming + PACKING_IN_QUERIES)
         self._scanned += per_query * (len(search.queries) + PACKING_IN_QUERIES)
-        for strategy in (each for each in STRATEGIES if each.applies(reference, search)):
+        for strategy in (each for each in STRATEGIES if each is not Scan and each.applies(reference, search)):
             if not (built := self._built.get(strategy) or self._if_repaid(strategy, search, foreseen, least)):
                 continue
             if (cost := built.cost(search)) < WINNING_SHARE * least:
                 best, least = built, cost
                 self._winners.add(strategy)
-            elif strategy not in self._winners:
-                self._built.pop(strategy, None)
+            elif strategy not in self._winners and self._built.pop(strategy, None) is not None:
                 self._saved.pop(strategy.name, None)
-                self._patience[strategy] *= LOSER_PATIENCE
+                self._penalties[strategy] *= LOSER_PATIENCE
         return best
 
     def _if_repaid(
         self, strategy: type[Strategy], search: Search, foreseen: float, least: float
     ) -> Strategy | None:
-        """Build a strategy if that is worth it against the best so far, which costs `least` of a scan."""
+        """Build a strategy if it pays. Scans would cost `foreseen`, and the best so far `least` of it."""
         if not self._building.acquire(blocking=False):  # another thread is building, so do without
             return None
         try:
-            saving, price = foreseen * least, strategy.building_cost(self.reference, search)
-            is_repaid = saving > (1 if strategy.name in self._saved else self._patience[strategy]) * price
+            if built := self._built.get(strategy):  # another thread has just built it
+                return built
+            saving = foreseen * least
+            price = strategy.building_cost(self.reference, search) * self._penalties[strategy]
+            is_repaid = saving > (1 if strategy.name in self._saved else strategy.patience) * price
             if not is_repaid and saving > strategy.scouted_patience * price and strategy not in self._scouted:
                 self._scouted.add(strategy)
                 sample = self.reference[:: min(SCOUT_STEP, len(self.reference) // LEAST_ROWS)]
