@@ -130,8 +130,8 @@ def test_neon_compiles(features):
     structure = formula(5, "float64").program.structure
     with target.compiling_for(arm):
         blueprints = [
-            dense.scanning(structure, dense.tile_for(structure, 99, 99), Keep("float64")),
-            dense.scanning(scoring, dense.tile_for(scoring, 99, 99), Keep()),
+            dense.comparing_all(structure, dense.tile_for(structure, 99, 99), Keep("float64")),
+            dense.comparing_all(scoring, dense.tile_for(scoring, 99, 99), Keep()),
             descent.descending(structure, structure, True),
         ]
     listings = [

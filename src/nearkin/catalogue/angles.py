@@ -23,20 +23,21 @@ ON_UNIT_ROWS = Trait.GROWS_WITH_DIFFERENCES | Trait.SUM_OF_SQUARES
 entry = partial(Measure, family="angle and association")
 
 
-def _one_minus_cosine(square: Value, notes: Any, eps: float, against_flat_row: float) -> Value:
-    """Rows with nothing in common come out at exactly 1, so that they tie."""
+def _one_minus_cosine(square: Value, notes: Any, eps: float, if_no_direction: float) -> Value:
+    """From the squared distance of unit rows. Rows at a right angle get exactly 1, so that they tie."""
     (x_note,), (y_note,) = notes
-    tolerance = 4 * eps if eps > 1e-10 else 32 * eps
-    return np.where(x_note != y_note, against_flat_row, snap_to_one(square * 0.5, tolerance))
+    tolerance = 4 * eps if eps > 1e-10 else 32 * eps  # wider catches more ties, and blurs values near 1
+    return np.where(x_note != y_note, if_no_direction, snap_to_one(square * 0.5, tolerance))
 
 
 def _angle(apart: Value, together: Value) -> Value:
-    """From |x − y|² and |x + y|². The smaller keeps its digits, both near 0 and near π."""
+    """The angle, from |x − y|² and |x + y|². Using the smaller keeps its digits both near 0 and near π."""
     acute = 2 * np.arcsin(np.sqrt(smaller(apart, together)) * 0.5)
     return np.where(apart <= together, acute, math.pi - acute)
 
 
 def _angle_at_least(apart: Value) -> Value:
+    """A lower bound from |x − y|² alone. A higher cap is tighter for opposite rows, but rounds worse."""
     return 2 * np.arcsin(np.sqrt(smaller(apart, 3.5)) * 0.5)
 
 
@@ -45,7 +46,10 @@ def _reciprocal(size: Value) -> Value:
 
 
 def _around_gaps(measure: Measure, *, centred: bool) -> Measure:
-    """The same measure, with each pair made unit rows on the columns that it shares, in three passes."""
+    """Adds the form for `missing="skip"`, which must normalise each pair on the columns that it shares.
+
+    One pass finds each row's range and mean, a second its length, and a third runs the measure's own term.
+    """
     term, finish = measure.term, measure.finish
     assert term is not None
     assert finish is not None
@@ -187,13 +191,9 @@ def _check_two_columns(*, columns: int) -> dict[str, Any]:
 
 
 def _on_the_sphere(rows: Floats) -> Floats:
-    problem = "the latitude {} is outside [-pi/2, pi/2]"
-    refuse_cells(
-        rows[:, :1],
-        lambda latitudes: abs(latitudes) > math.pi / 2 * (1 + 1e-7),
-        problem,
-        "convert degrees with numpy.radians",
-    )
+    problem, remedy = "the latitude {} is outside [-pi/2, pi/2]", "convert degrees with numpy.radians"
+    limit = math.pi / 2 * (1 + 1e-7)  # float32 rounds pi/2 up
+    refuse_cells(rows[:, :1], lambda latitudes: abs(latitudes) > limit, problem, remedy)
     latitude, longitude = np.ascontiguousarray(rows.T)
     ring = np.cos(latitude)
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])

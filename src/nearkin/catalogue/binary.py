@@ -1,7 +1,7 @@
 """Coefficients of two binary rows.
 
 a counts the columns present in both, b those in the first only, c in the second only, and d in neither.
-Each coefficient is written as one quotient, so that its distance can be too.
+Each coefficient is written as one quotient, so that `one_minus` gives its distance with a single rounding.
 """
 
 import math
@@ -11,41 +11,28 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nearkin.catalogue.measure import Function, Measure, Trait, bound_to
+from nearkin.catalogue.measure import Hook, Measure, Trait, bound_to
 from nearkin.catalogue.parameters import number
-from nearkin.formula.formula import earlier_totals
-from nearkin.formula.trace import Value, larger, smaller
+from nearkin.formula.trace import Value, larger, smaller, symbols
 
 Count: TypeAlias = Value
 NESTED = Trait.GROWS_WITH_COUNTS
 SIGNED = (-1, 1)
 
 
-def binary(formula: str, reference: str, **facts: Any) -> Callable[[Function], Measure]:
-    def register(coefficient: Function) -> Measure:
-        defaults: dict[str, Any] = {
-            "family": "binary",
-            "bounds": (0, 1),
-            "is_similarity": True,
-            "summary": coefficient.__doc__ or "",
-        }
-        return Measure(
-            coefficient.__name__,
-            from_counts=coefficient,
-            formula=formula,
-            reference=reference,
-            **defaults | facts,
-        )
-
-    return register
+def binary(formula: str, reference: str, **facts: Any) -> Callable[[Hook], Measure]:
+    """Makes a measure of a function of (a, b, c, d). The function's docstring becomes its summary."""
+    defaults: dict[str, Any] = {"family": "binary", "bounds": (0, 1), "is_similarity": True}
+    facts = defaults | facts | {"formula": formula, "reference": reference}
+    return lambda hook: Measure(hook.__name__, from_counts=hook, summary=hook.__doc__ or "", **facts)
 
 
-def association(formula: str, reference: str, **facts: Any) -> Callable[[Function], Measure]:
+def association(formula: str, reference: str, **facts: Any) -> Callable[[Hook], Measure]:
     defaults = {"bounds": SIGNED, "zero_by_zero": (1, math.nan), "traits": Trait.ASSOCIATION}
     return binary(formula, reference, **defaults | facts)
 
 
-def binary_measure(name: str, similarity: Function, **facts: Any) -> Measure:
+def binary_measure(name: str, similarity: Hook, **facts: Any) -> Measure:
     """Make a binary coefficient, which runs on packed bits as the built-in ones do.
 
     Parameters
@@ -65,17 +52,16 @@ def binary_measure(name: str, similarity: Function, **facts: Any) -> Measure:
     >>> nk.similarity([1, 1, 0], [1, 0, 1], mine)
     0.25
     """
+    # The bounds are read off a grid of tables. A finer one would miss fewer extremes, and take longer.
     a, b, c, d = np.meshgrid(*[np.array([0.0, 1, 2, 3, 7, 50, 1000])] * 4)
     parameters = facts.get("parameters", {})
     context = {**parameters, "declared": parameters}
-    bound_to(similarity, context | {"n": 1.0})(*earlier_totals(4))  # refuses what cannot be compiled
+    bound_to(similarity, context | {"n": 1.0})(*symbols("total", 4))  # refuses what cannot be compiled
     with np.errstate(all="ignore"):
         values = np.asarray(bound_to(similarity, context | {"n": a + b + c + d})(a, b, c, d), float)
     top = 1 if np.isclose(np.nanmax(values), 1, rtol=1e-12, atol=0) else math.inf
-    found: dict[str, Any] = {
-        "bounds": (0 if np.nanmin(values) >= 0 else -math.inf, top),
-        "is_symmetric": False,
-    }
+    bottom = 0 if np.nanmin(values) >= 0 else -math.inf
+    found: dict[str, Any] = {"bounds": (bottom, top), "is_symmetric": False}
     return Measure(name, from_counts=similarity, is_similarity=True, **found | facts)
 
 

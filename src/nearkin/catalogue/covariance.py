@@ -18,7 +18,7 @@ from nearkin.engine.records import in_row_order
 from nearkin.formula.formula import Formula, Sweep, Tally
 from nearkin.inputs.arrays import CELLS_PER_BLOCK, as_floats, is_sparse
 
-LEAST_EIGENVALUE = 1e-13  # of the largest eigenvalue: below this, the inverse is mostly rounding error
+LEAST_EIGENVALUE = 1e-13  # of the largest: lower accepts more data, whose inverse is then mostly rounding
 
 
 class Scatter(NamedTuple):
@@ -29,14 +29,14 @@ class Scatter(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """Of the finite cells of some rows. Those of two sets of rows merge into those of both."""
+    """Statistics of the finite cells of some rows. `merge` gives those of two sets of rows together."""
 
     counts: Floats
     low: Floats  # NaN for a column without values
     high: Floats
     units: Floats
     mean: Floats  # in units, from `low`: a constant column is exactly zero
-    products: Floats  # of deviations, in units: summed for each column, or for each two
+    products: Floats  # sums of products of deviations, in units: for each column, or each pair of columns
 
     def merge(self, other: Moments) -> Moments:
         counts = self.counts + other.counts
@@ -49,7 +49,7 @@ class Moments(NamedTuple):
         return Moments(counts, low, high, units, mean + step * share, products)
 
     def _on(self, low: Floats, units: Floats) -> tuple[Floats, Floats]:
-        """The mean and the products, for a range that includes this one."""
+        """The mean and the products, converted to the origin and the units of a wider range."""
         ratio = np.minimum(self.units, units) / units  # only a constant column's unit can shrink
         mean = self.mean * ratio + np.nan_to_num(self.low / units - low / units)
         if (ratio == 1).all():
@@ -58,7 +58,7 @@ class Moments(NamedTuple):
 
 
 class Partitioned(ABC):
-    """Rows that are held elsewhere, and stand in for an array in what follows."""
+    """Rows that are held elsewhere, such as on Dask's workers. This module takes them like an array."""
 
     shape: tuple[int, int]
 
@@ -78,7 +78,7 @@ def scatter(data: Sequence[Any], *, between_columns: bool) -> Scatter:
 
 
 def moments_of(values: Any, *, between_columns: bool) -> Moments:
-    """Between columns, a row with a gap is left out whole."""
+    """For covariances (`between_columns`), a row with a gap is left out whole."""
     if isinstance(values, Partitioned):
         return values.moments(between_columns=between_columns)
     rows, columns = values.shape
@@ -89,11 +89,12 @@ def moments_of(values: Any, *, between_columns: bool) -> Moments:
 
 
 def rows_per_block(columns: int, *, between_columns: bool) -> int:
+    """Very wide rows get blocks larger than the cache, since merging small ones would cost more."""
     return max(CELLS_PER_BLOCK // columns, columns if between_columns else 16)
 
 
 def merged(parts: Iterable[Moments]) -> Moments:
-    """Merges in pairs, then pairs of pairs. So merging each run of 2ⁿ parts first changes no bit."""
+    """Merge in pairs, then pairs of pairs. Workers that first merge runs of 2ⁿ parts get the same bits."""
     pending: list[Moments] = []
     for count, part in enumerate(parts, 1):
         while count % 2 == 0:
@@ -135,22 +136,19 @@ def _units(low: Floats, high: Floats) -> Floats:
 
 
 def safe_units(sizes: Floats) -> Floats:
-    """1 wherever squares are safe as they are, which spares a copy of the rows."""
+    """Powers of two that keep squares from overflowing. Ordinary sizes get 1, which spares a copy."""
     return np.where((sizes == 0) | ((sizes > 1e-9) & (sizes < 1e9)), 1, power_of_two_below(sizes))
 
 
 def whitening_from_covariance(covariance: Scatter) -> Floats:
     """W such that |W d|² is dᵀ C⁻¹ d."""
-    spreads = np.sqrt(covariance.values.diagonal())
-    if spreads.all():
-        sizes, axes = np.linalg.eigh(covariance.values / np.outer(spreads, spreads))
+    deviations = np.sqrt(covariance.values.diagonal())
+    cause = f"column {deviations.argmin()} is constant"
+    if deviations.all():
+        sizes, axes = np.linalg.eigh(covariance.values / np.outer(deviations, deviations))
         if sizes[0] > LEAST_EIGENVALUE * sizes[-1]:
-            return np.ascontiguousarray((axes / np.sqrt(sizes)).T / spreads / covariance.units)
-    cause = (
-        "a column is a sum of multiples of others"
-        if spreads.all()
-        else f"column {spreads.argmin()} is constant"
-    )
+            return np.ascontiguousarray((axes / np.sqrt(sizes)).T / deviations / covariance.units)
+        cause = "a column is a sum of multiples of others"
     remedy = ("leave that column out, or pass ", Phrase.GIVEN_INVERSE)
     raise Fault(f"the covariance is singular: {cause}", remedy=remedy)
 
@@ -161,21 +159,21 @@ def whitening_from_inverse(inverse: Any, columns: int) -> Floats:
         raise ValueError(f"VI has shape {inverse.shape}, but must be {columns} x {columns} finite numbers")
     scales = np.sqrt(np.where(inverse.diagonal() > 0, inverse.diagonal(), 1))
     sizes, axes = np.linalg.eigh((inverse + inverse.T) / 2 / np.outer(scales, scales))
-    if sizes[0] < -1e-8 * abs(sizes[-1]):
+    if sizes[0] < -1e-8 * abs(sizes[-1]):  # looser forgives more rounding, and more real mistakes
         raise ValueError("VI has a negative eigenvalue, so it is no inverse covariance and gives no distance")
     return np.ascontiguousarray((axes * np.sqrt(sizes.clip(0))).T * scales)
 
 
 def typical_row(data: Sequence[Any]) -> Floats:
-    """Whitening rows that were moved near zero keeps the differences of those far from it."""
+    """A median row. Subtracting it before whitening keeps the digits of rows that lie far from zero."""
     values = max(data, key=lambda values: values.shape[0])
-    cells = as_floats(values[:: max(1, values.shape[0] // 64)], np.float64)
+    cells = as_floats(values[:: max(1, values.shape[0] // 64)], np.float64)  # a rough median is enough
     cells = cells[np.isfinite(cells).all(axis=1)]
     return np.asarray(np.sort(cells, axis=0)[len(cells) // 2]) if len(cells) else np.zeros(values.shape[1])
 
 
 def whiten(rows: Floats, *, origin: Floats, whitening: Floats) -> Floats:
-    """On the engine, because the rounding of a BLAS product depends on the other rows."""
+    """The engine does the product, because BLAS would round a row differently in another block."""
     out = np.empty(rows.shape)
     fill_matrix(_dot_product(len(origin)), rows - origin, whitening, out, Work(1), is_symmetric=False)
     return out

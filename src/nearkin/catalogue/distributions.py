@@ -18,7 +18,7 @@ entry = partial(Measure, family="distributions", prepare=shares, traits=SPARSE)
 
 
 def _excess(p: Value, q: Value) -> Value:
-    """Twice a column's share of the divergence. Through log1p it stays exact as p nears q."""
+    """Twice a column's share of the Jensen-Shannon divergence. log1p keeps its digits as p nears q."""
     tilt = ratio(p - q, p + q)
     return np.where(tilt > -1, p * np.log1p(tilt), 0) + np.where(tilt < 1, q * np.log1p(-tilt), 0)
 
@@ -113,6 +113,7 @@ _HIGH_ORDER = replace(
 
 def _check_order(*, alpha: Any) -> dict[str, Any]:
     alpha = number("alpha", alpha, least=0, may_be_infinite=True)
+    # Above 3 powers may overflow. A lower limit would be safer, but the careful form takes a second pass.
     special = {1: KULLBACK_LEIBLER, math.inf: _LARGEST_RATIO}
     return {"alpha": alpha, "same_as": special.get(alpha, _HIGH_ORDER if alpha > 3 else None)}
 

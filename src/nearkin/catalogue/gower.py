@@ -1,7 +1,7 @@
 """Gower's coefficient: the weighted mean of the terms of a table's columns, whatever their kinds.
 
-A record has a run of slots for each term, and then the words that say which columns have values. If some
-columns skip joint zeros, more words say which columns count by themselves. No weight is part of a record.
+A record has a run of slots for each term, and then a plane of bits for the columns that have values. If any
+column skips joint zeros, a second plane clears the bits of its zeros. No weight is part of a record.
 """
 
 from collections.abc import Sequence
@@ -10,20 +10,23 @@ import numpy as np
 
 from nearkin.base.arrays import Floats, spans
 from nearkin.catalogue.measure import Measure
-from nearkin.catalogue.presence import Count, Presence, in_both, in_query
+from nearkin.catalogue.presence import BitCount, Presence, in_both, in_query
 from nearkin.formula.bounds import Axes, Boxes
 from nearkin.formula.formula import Formula, Pair, Sweep, Tally
 from nearkin.formula.trace import Value, snap_to_one
 from nearkin.tables.fitted_column import DIFFERENCE, MISMATCH, FittedColumn, Term
 
-CELLS_AT_ONCE = 2**16  # records are made in blocks that stay in the cache
+CELLS_AT_ONCE = 2**16  # more need fewer NumPy calls, until a block outgrows the cache
 
 
 def _comparable(x: Sequence[Value], y: Sequence[Value]) -> Value:
+    """The columns that both rows have, less the joint zeros that are skipped."""
     return np.bitwise_count(x[0] & y[0] & (x[1] | y[1]))
 
 
 class WeightedMean:
+    """Lays out the records of a fitted table, and writes the formulas that compare them."""
+
     def __init__(self, columns: Sequence[FittedColumn], weights: Floats) -> None:
         self.columns, self.weights = columns, weights
         # The order of the runs fixes the last bit of the sum, so a new term comes after these two.
@@ -31,7 +34,7 @@ class WeightedMean:
         for position, column in enumerate(columns):
             runs.setdefault(column.term, []).append(position)
         self.runs = {term: members for term, members in runs.items() if members}
-        self.order = np.concatenate(list(self.runs.values()))
+        self.order = np.concatenate(list(self.runs.values()))  # of the columns, in the runs and in the bits
         self.slots: list[slice] = [slice(0)] * len(columns)  # where each column lies in a record
         start = 0
         for term, members in self.runs.items():
@@ -46,14 +49,14 @@ class WeightedMean:
         self.first_slots = np.array([slots.start for slots in self.slots])
 
     def records(self, encoded: Floats) -> Floats:
-        """From what `FittedTable.encode` gives."""
+        """The records for the output of `FittedTable.encode`, which has each column's slots side by side."""
         records, width = np.empty((len(encoded), self.words.stop)), self.words.start
         sources = np.argsort([slot for slots in self.slots for slot in range(width)[slots]])
         firsts, skips_zeros = self.first_slots[self.order], self.skips_zeros[self.order]
         for span in spans(len(encoded), max(1, CELLS_AT_ONCE // width)):
             records[span, :width] = cells = encoded[span][:, sources]
             cells = cells if len(firsts) == width else cells[:, firsts]
-            flags = [cells == cells, *([~skips_zeros | (cells != 0)] if self.planes > 1 else [])]
+            flags = [cells == cells, ~skips_zeros | (cells != 0)] if self.planes > 1 else [cells == cells]
             records[span, self.words] = np.hstack(list(map(self.presence.pack, flags)))
         return records
 
@@ -80,12 +83,13 @@ class WeightedMean:
     ) -> tuple[Formula, Formula | None, Boxes]:
         """The distance, the number of columns compared if that varies, and the bound on boxes.
 
-        Every variant gives the same bits for the same pair.
+        A pair without gaps gets the same bits whether or not `has_gaps` is set.
         """
         presence, tolerance = self.presence, (len(self.columns) + 2) * float(np.finfo(float).eps)
-        compared: Count = _comparable if self.planes > 1 else in_both
+        compared: BitCount = _comparable if self.planes > 1 else in_both
         varies = has_gaps or self.planes > 1
-        counts = list(dict.fromkeys([compared, in_both, *[in_query] * bool(min_overlap)])) * varies
+        needed = [compared, in_both, in_query] if min_overlap else [compared, in_both]
+        counts = list(dict.fromkeys(needed)) if varies else []
 
         def finish(pair: Pair) -> Value:
             total, weights = pair.totals[0], dict(zip(counts, pair.totals[1:], strict=True))
@@ -109,9 +113,8 @@ class WeightedMean:
     def terms(self, x: Floats, y: Floats) -> dict[int, float]:
         """For two records, the weighted dissimilarity of each column that is compared, by its position."""
         terms = np.empty(len(self.columns))
-        terms[self.order] = np.hstack(
-            [sweep.evaluate(x, y)[0] for sweep in self._numerator(has_gaps=True).sweeps]
-        )
+        sweeps = self._numerator(has_gaps=True).sweeps
+        terms[self.order] = np.hstack([sweep.evaluate(x, y)[0] for sweep in sweeps])
         x, y = x[self.first_slots], y[self.first_slots]
         is_compared = (x == x) & (y == y) & ~(self.skips_zeros & (x == 0) & (y == 0))
         return {position: float(terms[position]) for position in np.flatnonzero(is_compared).tolist()}

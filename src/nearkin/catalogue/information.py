@@ -1,12 +1,13 @@
 """Mutual information between two rows whose values are categories."""
 
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.catalogue.measure import Function, Measure
+from nearkin.catalogue.measure import Hook, Measure
 from nearkin.catalogue.preparing import near_unit_size, tie_starts
 from nearkin.formula.trace import Value
 
@@ -23,15 +24,13 @@ def _category_numbers(rows: Floats, *, bins: int | None) -> Floats:
         rows = near_unit_size(rows)
         low = rows.min(axis=1, keepdims=True)
         width = rows.max(axis=1, keepdims=True) - low
+        shares = (rows - low) / np.where(width > 0, width, 1)
         # The nudge puts 0.3 in [0.3, 0.4), whichever way it was rounded.
-        rows = np.minimum(
-            np.floor((rows - low) / np.where(width > 0, width, 1) * bins * (1 + 1e-15)), bins - 1
-        )
+        rows = np.minimum(np.floor(shares * bins * (1 + 1e-15)), bins - 1)
     order = np.argsort(rows, axis=1)
     numbers = np.empty(rows.shape)
-    np.put_along_axis(
-        numbers, order, tie_starts(np.take_along_axis(rows, order, axis=1)).cumsum(axis=1) - 1, axis=1
-    )
+    is_first = tie_starts(np.take_along_axis(rows, order, axis=1))
+    np.put_along_axis(numbers, order, is_first.cumsum(axis=1) - 1, axis=1)
     return numbers
 
 
@@ -46,7 +45,7 @@ def _on_blocks(as_distance: bool) -> Any:
     return compare
 
 
-def _over_table(a: Value, b: Value, c: Value, d: Value, odds: Function) -> Value:
+def _over_table(a: Value, b: Value, c: Value, d: Value, odds: Hook) -> Value:
     """Σ cell · ln(odds(cell, the product of its margins)), to which an empty cell adds nothing."""
     table = [(a, (a + b) * (a + c)), (b, (a + b) * (b + d)), (c, (c + d) * (a + c)), (d, (c + d) * (b + d))]
     return sum(np.where(cell > 0, cell * np.log(odds(cell, margins)), 0) for cell, margins in table)
@@ -60,13 +59,9 @@ def _variation(a: Value, b: Value, c: Value, d: Value, *, n: float) -> Value:
     return _over_table(a, b, c, d, lambda cell, margins: margins / (cell * cell)) / n
 
 
-_SHARED: dict[str, Any] = {
-    "family": "angle and association",
-    "configure": _check_bins,
-    "prepare": _category_numbers,
-}
+entry = partial(Measure, family="angle and association", configure=_check_bins, prepare=_category_numbers)
 
-MUTUAL_INFORMATION = Measure(
+MUTUAL_INFORMATION = entry(
     "mutual_information",
     aliases=("mutual_info",),
     formula="H(x) + H(y) − H(x, y), in nats",
@@ -78,8 +73,5 @@ MUTUAL_INFORMATION = Measure(
     from_counts=_information,
     is_similarity=True,
     is_metric=True,
-    as_distance=Measure(
-        "mutual_information", on_blocks=_on_blocks(as_distance=True), from_counts=_variation, **_SHARED
-    ),
-    **_SHARED,
+    as_distance=entry("mutual_information", on_blocks=_on_blocks(as_distance=True), from_counts=_variation),
 )

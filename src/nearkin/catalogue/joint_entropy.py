@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
 
-NATS_PER_UNIT = 2.0**-56
+NATS_PER_UNIT = 2.0**-56  # smaller keeps more digits, but sums of entropies must fit in 64 bits
 
 
 def entropies(x: Floats, y: Floats, weights: Floats | None) -> tuple[Integers, Integers, Integers, float]:
-    """Those of x's rows, of y's and of each pair, and their unit in nats."""
+    """The entropies of x's rows, of y's rows and of each pair, and their unit in nats."""
     columns = x.shape[1]
     # Unweighted cells hold whole counts, whose entropies are looked up.
     shares = np.arange(1, columns + 1) / columns

@@ -95,6 +95,7 @@ SIGMOID = entry(
 
 def _gaussian_distance(length: Value, *, gamma: float) -> Value:
     scaled = length * math.sqrt(gamma)
+    # For tiny lengths the distance is linear to the last bit, and their squares could underflow.
     return np.where(scaled < 1e-9, math.sqrt(2) * scaled, _distance_from_decay(scaled * scaled))
 
 

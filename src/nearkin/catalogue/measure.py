@@ -9,16 +9,16 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from types import BuiltinFunctionType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from nearkin.formula.formula import as_tuple
 from nearkin.formula.trace import Symbol, is_symmetric, node_of, one_minus
 
-Function: TypeAlias = Callable[..., Any]
+Hook = Callable[..., Any]  # one of a measure's functions
 FOLDS = {sum: np.add, max: np.maximum, min: np.minimum, "sum": np.add, "max": np.maximum, "min": np.minimum}
-# What the engine hands to a measure's functions, and the options of the calls.
+# No parameter may have these names: they are passed to a measure's functions, or are options of the calls.
 RESERVED = {
     *("n", "w", "name", "columns", "kept", "data", "notes", "scale", "eps", "totals", "declared", "same_as"),
     *("metric", "schema", "missing", "dtype", "out", "n_jobs", "progress", "min_overlap"),
@@ -27,34 +27,31 @@ REQUIRED: Any = "required"
 
 
 class Trait(enum.Flag):
-    """What a measure promises, which lets the engine take short cuts, or what it cannot do."""
+    """Facts about a measure: the short cuts that it allows, and the cases that need special care."""
 
     NONE = 0
     # The distance never falls as a prepared column's |x − y| grows, so bounding boxes can prune.
     GROWS_WITH_DIFFERENCES = enum.auto()
-    # It grows with one sum of squared differences, so 8-bit copies can screen.
+    # The distance grows with one sum of squared differences, so 8-bit copies can screen.
     SUM_OF_SQUARES = enum.auto()
-    # On bits, it is least when one row lies within the other, and then grows as their counts part.
+    # For given bit counts, a row is nearest to its subsets, and less near as the counts differ more.
     GROWS_WITH_COUNTS = enum.auto()
-    # The other direction is 1 − value, although the bounds do not say so.
-    COMPLEMENTS = enum.auto()
-    NEGATES = enum.auto()
-    # A similarity that nears 1 for large rows, alike or not, so 1 − value is no distance.
+    COMPLEMENTS = enum.auto()  # distance and similarity add up to 1, although the upper bound is not 1
+    NEGATES = enum.auto()  # the distance is minus the similarity
+    # A similarity that nears 1 for large rows, alike or not, so 1 − value is not a distance.
     SATURATES = enum.auto()
-    # Against a constant row it has no value.
-    ASSOCIATION = enum.auto()
-    SKIPS_GAPS = enum.auto()  # unless told otherwise
-    PREPARES_SPARSE_ROWS = enum.auto()
-    PREPARES_AROUND_GAPS = enum.auto()
-    # `prepare` refuses some values, and changes none.
-    ONLY_CHECKS = enum.auto()
+    ASSOCIATION = enum.auto()  # it is undefined if either row is constant
+    SKIPS_GAPS = enum.auto()  # `missing` defaults to "skip"
+    PREPARES_SPARSE_ROWS = enum.auto()  # `prepare` takes a CSR array, and keeps its zeros
+    PREPARES_AROUND_GAPS = enum.auto()  # `prepare` takes rows with gaps, and keeps them
+    ONLY_CHECKS = enum.auto()  # `prepare` refuses some values, and changes none
     # A parameter changes the unit, so the bounds hold only for its default.
     UNIT_IS_A_PARAMETER = enum.auto()
-    # NaN and infinity reach the result unaided, so `cdist` need not look for them.
+    # NaN and infinity always show in the result, so `cdist` need not look for them.
     PASSES_NON_FINITE = enum.auto()
     # Preparing blends the columns, so they have no weights, and no shares in an explanation.
     MIXES_COLUMNS = enum.auto()
-    NEEDS_FLOAT64 = enum.auto()
+    NEEDS_FLOAT64 = enum.auto()  # float32 would lose too many digits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,11 +88,11 @@ class Measure:
     """
 
     name: str
-    term: Function | None = None
+    term: Hook | None = None
     fold: Any = np.add
-    finish: Function | None = None
+    finish: Hook | None = None
     _: KW_ONLY
-    prepare: Function | None = None
+    prepare: Hook | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
 
     aliases: tuple[str, ...] = ()
@@ -105,24 +102,24 @@ class Measure:
     reference: str = ""
     bounds: tuple[float, float] = (0, math.inf)
     is_similarity: bool = False
-    is_symmetric: bool = None  # type: ignore[assignment]  # None asks for a proof from the term
+    is_symmetric: bool = None  # type: ignore[assignment]  # None: work it out from the term
     is_metric: bool = False  # of the distance
     traits: Trait = Trait.NONE
 
     # Checks the parameters, and returns further keywords; "same_as" hands over to another measure.
-    configure: Function | None = None
+    configure: Hook | None = None
     notes: int = 0  # how many of the prepared columns are facts about the row, for `finish`
     rescale: Literal["differences", "values"] | None = None
-    then: Function | None = None  # a last, increasing step that saturates, so search ranks without it
-    from_counts: Function | None = None  # the value for binary rows, from their 2 x 2 table
-    zero_by_zero: tuple[float, float] = (1, 0)  # what that is for equal rows, and for others
-    on_blocks: Function | None = None  # for a measure that is no fold: two blocks of rows to a matrix
-    on_columns: Function | None = None  # for a measure whose terms come from the kinds of a table's columns
+    then: Hook | None = None  # a last, increasing step that levels off; search ranks rows before it
+    from_counts: Hook | None = None  # the value for binary rows, from their 2 x 2 table
+    zero_by_zero: tuple[float, float] = (1, 0)  # where that is 0/0: for equal rows, and for others
+    on_blocks: Hook | None = None  # in place of a term: from two blocks of rows to their matrix
+    on_columns: Hook | None = None  # for a measure whose terms come from the kinds of a table's columns
     as_distance: Measure | None = None  # a similarity's distance, where no simple rule gives it
     # Further passes over the columns, as (term, fold). Their terms take the `totals` so far.
-    later_terms: tuple[tuple[Function, Any], ...] = ()
+    later_terms: tuple[tuple[Hook, Any], ...] = ()
     around_gaps: Measure | None = None  # the form for `missing="skip"`, where `prepare` needs whole rows
-    bounded_by: Measure | None = None  # never larger, on the same prepared rows, and with more traits
+    bounded_by: Measure | None = None  # a lower bound on the same prepared rows, whose traits allow pruning
 
     def __post_init__(self) -> None:
         if not any(map(callable, (self.term, self.from_counts, self.on_blocks, self.on_columns))):
@@ -165,7 +162,7 @@ class Measure:
 
     @property
     def is_binary(self) -> bool:
-        """Whether it sees only if each value is present."""
+        """Whether it looks only at which values are not zero."""
         return self.from_counts is not None and self.term is None and self.on_blocks is None
 
     @property
@@ -177,14 +174,14 @@ class Measure:
         return not self.is_similarity or bool(self.as_distance or self._conversion)
 
     @property
-    def _conversion(self) -> Function | None:
+    def _conversion(self) -> Hook | None:
         if self.has(Trait.COMPLEMENTS) or (self.bounds[1] == 1 and not self.has(Trait.SATURATES)):
             return one_minus
         if self.has(Trait.NEGATES):
             return lambda value: 0 - value
         return None if self.is_similarity else lambda distance: 1 / (1 + distance)
 
-    def in_direction(self, *, as_similarity: bool) -> tuple[Measure, Function | None]:
+    def in_direction(self, *, as_similarity: bool) -> tuple[Measure, Hook | None]:
         """The measure to compute for this direction, and how to convert its value, if at all."""
         if as_similarity == self.is_similarity:
             return self, None
@@ -194,13 +191,12 @@ class Measure:
 
 
 @functools.lru_cache(64)
-def _arguments(function: Function) -> Mapping[str, inspect.Parameter]:
-    return (
-        {} if isinstance(function, np.ufunc | BuiltinFunctionType) else inspect.signature(function).parameters
-    )
+def _arguments(function: Hook) -> Mapping[str, inspect.Parameter]:
+    is_compiled = isinstance(function, np.ufunc | BuiltinFunctionType)  # these may have no signature
+    return {} if is_compiled else inspect.signature(function).parameters
 
 
-def keywords_of(function: Function | None, declared: Iterable[str] = ()) -> list[str]:
+def keywords_of(function: Hook | None, declared: Iterable[str] = ()) -> list[str]:
     """A function's keyword-only arguments, and those of the declared parameters that it can take."""
     arguments = _arguments(function) if function else {}
     takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments.values())
@@ -208,8 +204,8 @@ def keywords_of(function: Function | None, declared: Iterable[str] = ()) -> list
     return asked + [name for name in declared if name not in asked and (takes_any or name in arguments)]
 
 
-def bound_to(function: Function, context: Mapping[str, Any]) -> Function:
-    """The function, with what it asks for from the context."""
+def bound_to(function: Hook, context: Mapping[str, Any]) -> Hook:
+    """The function, with the keywords that it takes filled in from the context."""
     names = keywords_of(function, context.get("declared", ()))
     wanted = {name: context[name] for name in names if name in context}
     return functools.partial(function, **wanted) if wanted else function

@@ -94,10 +94,8 @@ def _learn_variances(*, V: Any, data: list[Any], columns: int, kept: Any) -> dic
         variances = per_column("V", V, columns)[kept]
         units = covariance.safe_units(np.sqrt(variances))
         variances = variances / units / units
-    return {
-        "units": units,
-        "precision": np.divide(1, variances, np.zeros_like(variances), where=variances > 0),
-    }
+    precision = np.divide(1, variances, np.zeros_like(variances), where=variances > 0)
+    return {"units": units, "precision": precision}
 
 
 SEUCLIDEAN = replace(

@@ -166,9 +166,8 @@ INNER_PRODUCT = entry(
 
 
 def _check_periods(*, period: Any, columns: int, kept: Any) -> dict[str, Any]:
-    periods = per_column(
-        "period", [period] * columns if np.ndim(period) == 0 else period, columns, may_be_infinite=True
-    )
+    given = [period] * columns if np.ndim(period) == 0 else period
+    periods = per_column("period", given, columns, may_be_infinite=True)
     if not periods.all():
         raise ValueError("period is 0, but must be above 0; a column that does not wrap has period inf")
     periods = periods[kept]
@@ -193,9 +192,8 @@ PERIODIC_EUCLIDEAN = entry(
 
 
 def _centred_logarithms(rows: Floats, *, w: Floats | None, n: float) -> Floats:
-    refuse_cells(
-        rows, lambda cells: cells <= 0, "{} has no logarithm, which aitchison needs", "replace zeros first"
-    )
+    problem = "{} has no logarithm, which aitchison needs"
+    refuse_cells(rows, lambda cells: cells <= 0, problem, "replace zeros first")
     logarithms = np.log(rows)
     return np.asarray(logarithms - (row_sums(logarithms, w) / n)[:, None])
 

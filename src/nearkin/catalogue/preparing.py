@@ -29,24 +29,23 @@ def divide_rows(rows: Any, divisors: Floats) -> Any:
     divisors = np.where(divisors == 0, 1, divisors)
     if not is_sparse(rows):
         return rows / divisors[:, None]
-    spread = divisors.repeat(np.diff(rows.indptr))
-    return map_cells(rows, lambda cells: np.divide(cells, spread, spread))
+    per_cell = divisors.repeat(np.diff(rows.indptr))
+    return map_cells(rows, lambda cells: np.divide(cells, per_cell, out=per_cell))
 
 
 def divide_columns(rows: Any, divisors: Floats) -> Any:
     if (divisors == 1).all():
         return rows
-    spread = divisors[rows.indices] if is_sparse(rows) else divisors
-    return map_cells(rows, lambda cells: (cells / spread).astype(cells.dtype, copy=False))
+    per_cell = divisors[rows.indices] if is_sparse(rows) else divisors
+    return map_cells(rows, lambda cells: (cells / per_cell).astype(cells.dtype, copy=False))
 
 
 def near_unit_size(rows: Any) -> Any:
-    """Each row scaled exactly, so that its sums and squares neither overflow nor vanish."""
+    """Each row divided by a power of two, so that its sums and squares neither overflow nor vanish."""
     sizes = map_cells(rows, np.abs)
-    largest = (
-        sizes.max(axis=1).toarray().ravel() if is_sparse(rows) else np.fmax.reduce(sizes, axis=1, initial=0)
-    )
-    return divide_rows(rows, power_of_two_below(largest))
+    if is_sparse(rows):
+        return divide_rows(rows, power_of_two_below(sizes.max(axis=1).toarray().ravel()))
+    return divide_rows(rows, power_of_two_below(np.fmax.reduce(sizes, axis=1, initial=0)))
 
 
 def not_negative(rows: Any, *, name: str) -> Any:
@@ -55,15 +54,14 @@ def not_negative(rows: Any, *, name: str) -> Any:
 
 
 def shares(rows: Any, *, w: Floats | None, name: str) -> Any:
-    """Each row as a distribution."""
+    """Each row divided by its sum."""
     with np.errstate(over="ignore"):
         totals = row_sums(not_negative(rows, name=name), w)
     if np.isinf(totals).any():
         totals = row_sums(rows := near_unit_size(rows), w)
     if not totals.all():
-        raise Fault(
-            f"the row is all zero, so it is no distribution, as {name} needs", row=int(totals.argmin())
-        )
+        row = int(totals.argmin())
+        raise Fault(f"the row is all zero, so it is no distribution, as {name} needs", row=row)
     return divide_rows(rows, totals)
 
 
@@ -75,6 +73,7 @@ def directions(rows: Any, *, w: Floats | None) -> Any:
     """Rows of length 1, with a note that is 0 for a row of zeros, and otherwise infinite."""
     if not is_sparse(rows):
         return unit_rows(rows, w, centred=False)
+    # Rescaling copies the values, so it is kept for those whose squares come near the limits of float64.
     if not 1e-100 < (sizes := abs(rows.data)).min(initial=1) <= sizes.max(initial=1) < 1e100:
         rows = near_unit_size(rows)
     lengths = np.sqrt(row_sums(map_cells(rows, lambda cells: np.square(cells, sizes)), w))

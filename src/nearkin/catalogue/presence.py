@@ -1,4 +1,4 @@
-"""Which columns a row has values for, as bits, so that the weight two rows share is a few bit counts."""
+"""Bits that say which columns of a row have values. A few bit counts give the weight two rows share."""
 
 import math
 from collections import Counter
@@ -13,7 +13,7 @@ from nearkin.formula.formula import Formula, Sweep, Tally, as_tuple
 from nearkin.formula.trace import Value
 
 # From the words of two rows, one from each plane, to a number of columns.
-Count = Callable[[Sequence[Value], Sequence[Value]], Value]
+BitCount = Callable[[Sequence[Value], Sequence[Value]], Value]
 
 
 def in_both(x: Sequence[Value], y: Sequence[Value]) -> Value:
@@ -25,7 +25,10 @@ def in_query(x: Sequence[Value], y: Sequence[Value]) -> Value:
 
 
 class Presence:
-    """A record has a bit for each column, whatever the weights. Masks pick out the columns of one weight."""
+    """Packs a bit for each column, and weighs the bits that are set.
+
+    Columns of equal weight form groups of up to a word's length, each weighed by one count under a mask.
+    """
 
     def __init__(self, weights: Floats, dtype: str) -> None:
         self.dtype, self.bits = dtype, 8 * np.dtype(dtype).itemsize
@@ -39,10 +42,11 @@ class Presence:
             for column in columns.tolist():
                 by_word[column // self.bits] += 1 << column % self.bits
         # [part, group] has a word and a mask. A group has several parts if its columns lie in several words.
-        self.picks = np.zeros((max(map(len, masks)), len(groups), 2), np.uint64)
+        self.masks = np.zeros((max(map(len, masks)), len(groups), 2), np.uint64)
         for group, by_word in enumerate(masks):
-            self.picks[: len(by_word), group] = np.array(list(by_word.items()), np.uint64)
-        self.total = float(np.cumsum(np.array(list(map(len, groups)), np.uint8) * self.weights)[-1])
+            self.masks[: len(by_word), group] = np.array(list(by_word.items()), np.uint64)
+        sizes = np.array(list(map(len, groups)), dtype)
+        self.total = float(np.cumsum(sizes * self.weights)[-1])  # in a kernel's order, which `sum` is not
 
     def pack(self, flags: NDArray[np.bool_]) -> Floats:
         """The words of each row, viewed as floats."""
@@ -53,31 +57,30 @@ class Presence:
     def weigh(self, words: Floats) -> Floats:
         """The weight of each row's set bits, summed as a kernel sums it."""
         bits, total = words.view(f"u{words.itemsize}"), np.zeros(len(words), self.dtype)
-        for weight, (slots, masks) in zip(self.weights, self.picks.transpose(1, 2, 0), strict=True):
+        for weight, (slots, masks) in zip(self.weights, self.masks.transpose(1, 2, 0), strict=True):
             total += weight * np.bitwise_count(bits[:, slots] & masks).sum(axis=1, dtype=np.uint8)
         return total
 
-    def tally(self, start: int, counts: Sequence[Count], planes: int = 1) -> Tally:
+    def tally(self, start: int, counts: Sequence[BitCount], planes: int = 1) -> Tally:
         """A total for each count: the weight of the columns that it counts."""
-        parts = len(self.picks)
+        parts = len(self.masks)
 
         def term(x: Value, y: Value, weight: Value) -> tuple[Value, ...]:
             pairs = [(as_tuple(x)[part::parts], as_tuple(y)[part::parts]) for part in range(parts)]
             return tuple(weight * reduce(np.add, (count(*pair) for pair in pairs)) for count in counts)
 
-        picks = np.vstack(
-            [self.picks.view(np.int64) + np.array([plane * self.words, 0]) for plane in range(planes)]
-        )
-        sweep = Sweep(term, start, len(self.weights), (self.weights,), len(picks), True, picks)
+        shifts = [np.array([plane * self.words, 0]) for plane in range(planes)]  # move the word, not its mask
+        masks = np.vstack([self.masks.view(np.int64) + shift for shift in shifts])
+        sweep = Sweep(term, start, len(self.weights), (self.weights,), len(masks), True, masks)
         return Tally((sweep,), (np.add,) * len(counts))
 
-    def counting(self, start: int, count: Count, planes: int = 1) -> Formula:
-        """The number of columns, whatever their weights."""
+    def counting(self, start: int, count: BitCount, planes: int = 1) -> Formula:
+        """A formula for the number of columns that `count` counts, whatever their weights."""
         sweep = Sweep(lambda x, y: count(as_tuple(x), as_tuple(y)), start, self.words, (), planes, True)
         return Formula((Tally((sweep,)),), lambda pair: pair.totals[0], self.dtype)
 
     def if_enough(self, value: Value, overlap: Value, known: Value, min_overlap: float) -> Value:
-        """NaN unless the pair shares something, and at least `min_overlap` of what the query knows."""
+        """NaN unless the pair shares a column, and at least `min_overlap` of the query's `known` weight."""
         is_enough = overlap > 0
         if min_overlap:
             rounding = 4 * (len(self.weights) + 1) * np.finfo(self.dtype).eps

@@ -62,26 +62,25 @@ def measure(name: str) -> Measure:
 
 @functools.lru_cache(256)
 def _named(name: str) -> Measure:
-    key = _plain(name.lower().removeprefix("test_"))  # SciPy's name for its slow twin of a measure
+    key = _plain(name.lower().removeprefix("test_"))  # SciPy also accepts test_NAME
     if key == "precomputed":
         raise ValueError(
             "metric 'precomputed' does not apply to this call; pass the rows, and name a measure"
         )
+    # SciPy's sokalmichener is not the textbooks' Sokal-Michener, so only SciPy's spelling is taken.
     if key == "sokalmichener" and not name.removeprefix("test_").isalpha():
-        problem, close = "is ambiguous", ["sokalmichener", "simplematching"]
-    elif key in _BY_NAME:
-        return _BY_NAME[key]
-    else:
-        problem, close = (
-            "is not a measure",
-            get_close_matches(key, [k for k in _BY_NAME if len(k) > 2], 3, 0.4),
-        )
-    offers = "".join(
-        f"\n  {entry.name}: {entry.formula}" for entry in dict.fromkeys(map(_BY_NAME.__getitem__, close))
-    )
-    raise ValueError(
-        f"metric {name!r} {problem}; " + (f"did you mean{offers}" if offers else "see `nearkin measures`")
-    )
+        raise ValueError(f"metric {name!r} is ambiguous; {_suggesting(['sokalmichener', 'simplematching'])}")
+    if key not in _BY_NAME:
+        # Up to three names are offered. A lower cutoff catches worse typos, and more unrelated names.
+        close = get_close_matches(key, [known for known in _BY_NAME if len(known) > 2], 3, 0.4)
+        raise ValueError(f"metric {name!r} is not a measure; {_suggesting(close)}")
+    return _BY_NAME[key]
+
+
+def _suggesting(keys: list[str]) -> str:
+    entries = dict.fromkeys(_BY_NAME[key] for key in keys)
+    offers = "".join(f"\n  {entry.name}: {entry.formula}" for entry in entries)
+    return f"did you mean{offers}" if offers else "see `nearkin measures`"
 
 
 def _pickled(entry: Measure) -> tuple[Any, ...]:

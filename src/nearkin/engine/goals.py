@@ -1,10 +1,10 @@
-"""What a search is after: the k best rows of each query, or all within a radius."""
+"""What a search looks for: the k nearest rows of each query, or all rows within a radius."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,20 +12,19 @@ from nearkin.base.arrays import Floats, Integers, Selection, spans
 from nearkin.base.memory import require_memory
 from nearkin.base.threads import Work
 from nearkin.base.wording import Phrase
-from nearkin.engine.llvm.collectors import Keep, offering, sorting_heaps
+from nearkin.engine.llvm.collectors import NEIGHBORS, offering, sorting_heaps
 from nearkin.engine.llvm.kernel import kernel
 
-NEIGHBORS = Keep()
-NO_ROW = np.iinfo(np.int64).max
-NOT_LISTING = np.empty((0, 3), np.int64)
+NO_ROW = np.iinfo(np.int64).max  # an empty place in a heap; any real row wins a tie against it
+NOT_LISTING = np.empty((0, 3), np.int64)  # as a collector's `found`, this makes it keep heaps
+SORTED_PER_TASK = 2**16  # heap entries: more have less overhead, but leave fewer tasks for the threads
 
 # Runs kernels for some queries, given their collector's arrays: (distances, rows, excluded, found).
 Filler = Callable[..., None]
-Goal: TypeAlias = "Best | Within"
 
 
 class Best:
-    """A heap for each query. `excluded` is the reference row that each may not find, or -1."""
+    """The k nearest rows, in a heap for each query. `excluded` is the row that each may not find, or -1."""
 
     def __init__(self, k: int, excluded: Integers) -> None:
         self.k, self.excluded = k, excluded
@@ -43,10 +42,11 @@ class Best:
         self.rows[queries] = NO_ROW
 
     def trial(self, queries: Selection) -> Best:
+        """A fresh goal for some of the queries, to try a strategy on."""
         return Best(self.k, self.excluded[queries].copy())
 
     def collect(self, queries: Selection, fill: Filler, *, is_partial: bool = False) -> None:
-        """`is_partial` says that other threads search other reference rows for the same queries."""
+        """Let `fill` search for these queries. With `is_partial`, other threads search other rows too."""
         excluded = np.ascontiguousarray(self.excluded[queries])
         if isinstance(queries, slice) and not is_partial:
             fill(self.distances[queries], self.rows[queries], excluded, NOT_LISTING)
@@ -70,17 +70,16 @@ class Best:
             kernel(sorting_heaps)(distances, rows)
             rows[rows == NO_ROW] = -1
 
-        work.part(0).map(sort_some, spans(len(self.rows), 1 + 2**16 // self.k))
+        work.part(0).map(sort_some, spans(len(self.rows), 1 + SORTED_PER_TASK // self.k))
 
 
 class Within:
-    """The pairs at a distance of at most `radius`."""
+    """The pairs at a distance of at most `radius`. `expected` is about how many a query has."""
 
     def __init__(self, radius: float, excluded: Integers, expected: float) -> None:
-        """`expected` is about how many matches a query has."""
         self.radius, self.excluded, self.expected = radius, excluded, expected
         self.k = int(expected) + 1
-        self.pieces: list[Integers] = []
+        self.pieces: list[Integers] = []  # each has three rows: queries, reference rows, distances as bits
 
     def trial(self, queries: Selection) -> Within:
         return Within(self.radius, self.excluded[queries].copy(), self.expected)
@@ -88,6 +87,7 @@ class Within:
     def collect(self, queries: Selection, fill: Filler, *, is_partial: bool = False) -> None:
         numbers = np.arange(*queries.indices(len(self.excluded))) if isinstance(queries, slice) else queries
         limits = np.full((len(numbers), 1), self.radius), np.full((len(numbers), 1), NO_ROW)
+        # More room takes more memory. With too little, these queries are searched twice.
         room = int(1.5 * self.expected * len(numbers)) + 1024
         while True:
             found = np.empty((room + 1, 3), np.int64)
@@ -96,7 +96,7 @@ class Within:
             if (count := int(found[0, 0])) <= room:
                 break
             room = count
-            matches = count + self.count
+            matches = count + self.count  # each new one takes three int64, and as many in its copy
             require_memory(48 * count, f"a radius that matches over {matches:,} pairs", Phrase.FEWER_MATCHES)
         piece = found[1 : count + 1].T.copy()
         piece[0] = numbers[piece[0]]
@@ -117,6 +117,9 @@ class Within:
         self.pieces.clear()
         distances = bits.view(np.float64).astype(dtype, copy=False)
         return csr_array((distances, (queries, rows)), shape=(len(self.excluded), references))
+
+
+Goal = Best | Within
 
 
 def offer(values: Floats, rows: Integers, *kept: Any) -> None:

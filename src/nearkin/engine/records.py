@@ -1,4 +1,4 @@
-"""The forms that records take: an array, compressed rows, or blocks that are encoded when needed."""
+"""The forms that records take: an array, compressed rows, or blocks that are made when needed."""
 
 from __future__ import annotations
 
@@ -16,24 +16,24 @@ from nearkin.engine.llvm.kernel import kernel
 from nearkin.engine.llvm.panels import transposing
 from nearkin.formula.formula import Formula, as_tuple
 
-Lists: TypeAlias = "tuple[Integers, Integers, Floats]"  # where each list starts; positions; values
+Lists = tuple[Integers, Integers, Floats]  # as in CSR: where each list starts, positions, and values
 Records: TypeAlias = "NDArray[Any] | SparseRecords | LazyRecords"
-ENTRIES_IN_CACHE = 2**15
+ENTRIES_IN_CACHE = 2**15  # summed at a time: more need fewer NumPy calls, until they outgrow the cache
 
 
 @dataclass(frozen=True)
 class LazyRecords:
-    """Records that are never all in memory."""
+    """Records that are made a block at a time, and so are never all in memory."""
 
     count: int
     row_bytes: int
-    encode: Callable[[Selection], NDArray[Any]]
+    make: Callable[[Selection], NDArray[Any]]
 
     def __len__(self) -> int:
         return self.count
 
     def __getitem__(self, rows: Selection) -> NDArray[Any]:
-        return self.encode(rows)
+        return self.make(rows)
 
 
 class SparseRecords:
@@ -58,7 +58,7 @@ class SparseRecords:
 
     @functools.cached_property
     def used_columns(self) -> Integers | None:
-        """None if there are few enough columns to keep a list for each."""
+        """The columns that store a value, if a list for every column would dwarf the values. Else None."""
         return np.unique(self.matrix.indices) if self.matrix.shape[1] > 4 * self.matrix.nnz else None
 
     def list_numbers(self, columns: Integers) -> Integers:
@@ -69,7 +69,7 @@ class SparseRecords:
         return np.where(np.append(self.used_columns, -1)[places] == columns, places, len(self.used_columns))
 
     def as_reference(self, formula: Formula, spare: int) -> tuple[Lists, Floats]:
-        """The rows of each column, and the summary with some spare places. Threads share both."""
+        """The inverted index, and the summary padded by `spare` records. Both are made once, and shared."""
         with self._preparing:
             if self._inverted is None:
                 matrix = self.matrix
@@ -81,7 +81,7 @@ class SparseRecords:
         return self._inverted, self._summaries[formula]
 
     def summary(self, formula: Formula, *, as_query: bool) -> Floats:
-        """Rows of what each record totals against an empty one, then of its notes."""
+        """A column for each record: its totals against a record of zeros, and then its notes."""
         (sweep,), starts = formula.tallies[0].sweeps, self.lists[0]
         summary = np.zeros((len(formula.tallies[0].folds) + self.notes.shape[1], len(self)))
         summary[len(summary) - self.notes.shape[1] :] = self.notes.T
@@ -89,20 +89,19 @@ class SparseRecords:
         for top in range(0, len(self), height):
             edges = starts[top : top + height + 1]
             values, columns = (part[edges[0] : edges[-1]] for part in (self.matrix.data, self.matrix.indices))
-            cells = (values, np.zeros_like(values))[:: 1 if as_query else -1]
+            cells = (values, np.zeros_like(values)) if as_query else (np.zeros_like(values), values)
             with np.errstate(all="ignore"):
                 terms = as_tuple(sweep.term(*cells, *(numbers[columns] for numbers in sweep.coefficients)))
-            owners = np.arange(len(edges) - 1).repeat(np.diff(edges))
+            count = len(edges) - 1
+            owners = np.arange(count).repeat(np.diff(edges))
             for totals, term in zip(summary, terms, strict=False):
                 # Summed in column order, as the kernel sums, so that equal rows cancel exactly.
-                totals[top : top + height] = np.bincount(
-                    owners, np.broadcast_to(term, owners.shape), len(edges) - 1
-                )
+                totals[top : top + count] = np.bincount(owners, np.broadcast_to(term, owners.shape), count)
         return summary
 
 
 def _lists(matrix: Any) -> Lists:
-    """Never empty, so that a kernel may always read the first entry."""
+    """The arrays of a CSR or CSC matrix, never empty, so that a kernel may always read the first entry."""
     entries = (matrix.indices, matrix.data) if matrix.nnz else ([0], [0])
     starts, positions = (np.ascontiguousarray(each, np.int64) for each in (matrix.indptr, entries[0]))
     return starts, positions, np.ascontiguousarray(entries[1], np.float64)
@@ -113,6 +112,7 @@ def in_row_order(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     if array.dtype == dtype:
         if array.strides[1] == array.itemsize:
             return array
+        # The kernel transposes faster than NumPy, but a small array would not repay compiling it.
         if array.strides[0] == array.itemsize and array.size > 20_000:
             copy = np.empty(array.shape, dtype)
             kernel(transposing, copy.dtype.name)(array.T, copy)

@@ -1,7 +1,5 @@
 """Fast passes over single rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from nearkin.base.threads import Work
 from nearkin.engine.llvm.kernel import kernel
 from nearkin.engine.llvm.rows import finding_non_finite, normalizing
 
-CELLS_PER_TASK = 2**19
+CELLS_PER_TASK = 2**19  # larger has less overhead, but leaves more inputs to one thread
 
 
 def all_finite(values: NDArray[Any], work: Work) -> bool:
@@ -33,7 +31,7 @@ def all_finite(values: NDArray[Any], work: Work) -> bool:
 
 
 def unit_rows(rows: Floats, weights: Floats | None, *, centred: bool) -> Floats:
-    """Rows of length 1, and a last column that holds the one value of a flat row, and otherwise infinity."""
+    """Rows scaled to length 1. A last column is infinite, or for a row with no direction, its one value."""
     out = np.empty((len(rows), rows.shape[1] + 1), rows.dtype)
     total = np.array([rows.shape[1] if weights is None else weights.sum()], rows.dtype)
     normalize = kernel(normalizing, rows.dtype.name, centred, weights is not None)

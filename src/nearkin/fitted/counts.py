@@ -1,7 +1,5 @@
 """Plans for measures of binary rows, which all come down to the 2 x 2 table of a pair."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import replace
 from typing import Any
@@ -38,7 +36,7 @@ def _value(
     if measure.from_counts is None:
         value = setting.finished(_totals_from_counts(setting, a, b, c, d), dtype="float64")
         return setting.converted(value, to_rank=to_rank)
-    # The built-in coefficients are exact on whole counts. Others must be made to round alike both ways.
+    # Built-in coefficients are exactly symmetric on whole counts. Others become so by sorting b and c.
     if measure.is_symmetric and not (is_whole and measure.family == "binary"):
         b, c = larger(b, c), smaller(b, c)
     value = setting.converted(bound_to(measure.from_counts, setting.context)(a, b, c, d))
@@ -89,39 +87,39 @@ def pack_words(values: Any) -> Floats:
     if columns % 8:
         octets[:, columns // 8] &= 0xFF00 >> columns % 8 & 0xFF
     counts = np.bitwise_count(records.view(np.uint64))
+    # NumPy sums short rows slowly, so up to 512 columns it is quicker to add one word's counts at a time.
     records[:, -1] = sum(counts.T.astype(float)) if columns <= 512 else counts.sum(axis=1)
     return records
 
 
 def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
-    """One total, the columns that both rows have, and each row's own count give the whole table."""
+    """A kernel counts the bits that both rows have. With each row's own count, that gives the table."""
     columns, words = setting.columns, -(-setting.columns // 64)
 
     def from_overlap(a: Value, x_count: Value, y_count: Value, *, to_rank: bool = False) -> Value:
         return _value(setting, a, x_count - a, y_count - a, columns - x_count - y_count + a, to_rank=to_rank)
 
-    def from_mismatches(pair: Pair, *, to_rank: bool) -> Value:
-        return setting.converted(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
-
     def formula(*, to_rank: bool) -> Formula:
-        if not on_sparse_rows and _counts_mismatches(setting):
-            differing = Sweep(lambda x, y: np.bitwise_count(x ^ y), 0, words, holds_words=True)
-            return Formula((Tally((differing,)),), functools.partial(from_mismatches, to_rank=to_rank))
-        shared = (
-            Sweep(np.multiply, 0, columns)
-            if on_sparse_rows
-            else Sweep(lambda x, y: np.bitwise_count(x & y), 0, words, holds_words=True)
-        )
-        return Formula(
-            (Tally((shared,)),),
-            lambda pair: from_overlap(*pair.totals, *pair.x, *pair.y, to_rank=to_rank),
-            notes=1,
-        )
+        def from_mismatches(pair: Pair) -> Value:
+            return setting.converted(setting.finished(pair.totals, dtype="float64"), to_rank=to_rank)
+
+        def from_shared(pair: Pair) -> Value:
+            return from_overlap(*pair.totals, *pair.x, *pair.y, to_rank=to_rank)
+
+        if on_sparse_rows:
+            return Formula((Tally((Sweep(np.multiply, 0, columns),)),), from_shared, notes=1)
+        if _counts_mismatches(setting):
+            return Formula(bit_count(np.bitwise_xor), from_mismatches)
+        return Formula(bit_count(np.bitwise_and), from_shared, notes=1)
+
+    def bit_count(combine: np.ufunc) -> tuple[Tally]:
+        return (Tally((Sweep(lambda x, y: np.bitwise_count(combine(x, y)), 0, words, holds_words=True),)),)
 
     def best_case(pair: Pair) -> Value:
+        """The distance if one row were a subset of the other."""
         return from_overlap(smaller(pair.x[0], pair.y[0]), *pair.x, *pair.y, to_rank=True)
 
-    def constant_rows(records: Any) -> Any:
+    def is_constant(records: Any) -> Any:
         counts = (records.notes if on_sparse_rows else records)[:, -1]
         return (counts == 0) | (counts == columns)
 
@@ -133,7 +131,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
         "sparse" if on_sparse_rows else "bits",
         ranking=formula(to_rank=True) if setting.measure.then else None,
         boxes=Boxes(by_count, Formula((), best_case, notes=1), is_exact=False) if has_bound else None,
-        is_constant=constant_rows if setting.measure.has(Trait.ASSOCIATION) else None,
+        is_constant=is_constant if setting.measure.has(Trait.ASSOCIATION) else None,
     )
 
 
@@ -152,13 +150,11 @@ def as_fold(setting: Setting) -> Setting:
 
     def finish(a: Value, b: Value, c: Value) -> Value:
         d = n - (a + (b + c))
-        d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)
+        d = np.where(d > 4 * setting.columns * np.finfo(float).eps * n, d, 0)  # less is only rounding
         value = _value(setting, a, b, c, d, is_whole=False)
-        return (
-            value
-            if measure.family == "user"
-            else np.clip(value, *sorted(map(setting.converted, measure.bounds)))
-        )
+        if measure.family == "user":  # its bounds may be wrong
+            return value
+        return np.clip(value, *sorted(map(setting.converted, measure.bounds)))
 
     summed = Measure(
         measure.name,
@@ -172,7 +168,7 @@ def as_fold(setting: Setting) -> Setting:
 
 
 def has_one_value(records: Any, columns: int) -> Any:
-    """Among records that start with the row's cells, gaps aside."""
+    """Which rows are constant, apart from their gaps. Their records must start with their cells."""
     if isinstance(records, SparseRecords):
         return np.isin(row_sums(records.matrix, None), (0, columns))
     return np.fmin.reduce(records[:, :columns], axis=1) == np.fmax.reduce(records[:, :columns], axis=1)

@@ -1,7 +1,5 @@
 """Plans that fold a term over columns of floats, dense or sparse."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -45,14 +43,14 @@ def _formula(setting: Setting, width: int, dtype: str, *, to_rank: bool = False)
 
 
 def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
-    """Each term for these values in every column, or just once if the columns are all alike."""
+    """Each term's value at (x, y): one number, or one for each column if it has coefficients."""
     (sweep,) = tally.sweeps
     with np.errstate(all="ignore"):
         terms = sweep.term(np.full(1, float(x)), np.full(1, float(y)), *sweep.coefficients)
     return [np.atleast_1d(term).astype(float) for term in terms]
 
 
-def dense_plan(setting: Setting, dtype: str, gaps: GapRule) -> Plan:
+def dense_plan(setting: Setting, dtype: str, gap_rule: GapRule) -> Plan:
     measure, width = setting.measure, _prepared_width(setting, dtype)
 
     def make_records(values: Any) -> Floats:
@@ -64,20 +62,20 @@ def dense_plan(setting: Setting, dtype: str, gaps: GapRule) -> Plan:
             )
         return records
 
-    def constant_rows(records: Floats) -> Any:
-        return records[:, width] < math.inf
+    def is_constant(records: Floats) -> Any:
+        return records[:, width] < math.inf  # see `unit_rows`
 
     plan = Plan(
         _formula(setting, width, dtype),
         make_records if measure.prepare else None,
         dtype,
         ranking=_formula(setting, width, dtype, to_rank=True) if measure.then else None,
-        is_constant=constant_rows if measure.has(Trait.ASSOCIATION) and measure.notes else None,
+        is_constant=is_constant if measure.has(Trait.ASSOCIATION) and measure.notes else None,
     )
-    if gaps.policy == "propagate":
-        return propagating(plan, make_records)
+    if gap_rule.policy == "propagate":
+        return _propagating(plan, make_records)
     plan = _with_short_cuts(plan, setting, width, dtype)
-    return _skipping(plan, make_records, setting, gaps.min_overlap) if gaps.policy else plan
+    return _skipping(plan, make_records, setting, gap_rule.min_overlap) if gap_rule.policy else plan
 
 
 def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Plan:
@@ -89,9 +87,8 @@ def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Pl
     scales, doubled = (np.broadcast_to(term_at(tally, x, 0)[0], width) for x in (1, 2))
     is_squared = bounding.measure.has(Trait.SUM_OF_SQUARES)
     axes = Axes(np.arange(width), np.sqrt(scales) if is_squared else scales, scales == doubled)
-    return replace(
-        plan, boxes=Boxes(axes, bound, bound is None), squares=Squares(scales, bound) if is_squared else None
-    )
+    squares = Squares(scales, bound) if is_squared else None
+    return replace(plan, boxes=Boxes(axes, bound, is_exact=bound is None), squares=squares)
 
 
 def _skipping(
@@ -101,17 +98,15 @@ def _skipping(
     assert isinstance(plan.rule, Formula)
     dtype, columns = plan.rule.dtype, setting.columns
     presence = Presence(np.ones(columns) if setting.weights is None else setting.weights, dtype)
-
     counts = [in_both, in_query] if min_overlap else [in_both]
 
     def on_shared_columns(tally: Tally) -> Tally:
         (sweep,) = tally.sweeps
 
         def term(x: Value, y: Value, *coefficients: Value) -> tuple[Value, ...]:
-            terms = zip(sweep.term(x, y, *coefficients), tally.folds, strict=True)
-            return tuple(
-                np.where((x == x) & (y == y), value, IDENTITY[fold.__name__]) for value, fold in terms
-            )
+            starts, is_shared = (IDENTITY[fold.__name__] for fold in tally.folds), (x == x) & (y == y)
+            terms = zip(sweep.term(x, y, *coefficients), starts, strict=True)
+            return tuple(np.where(is_shared, value, start) for value, start in terms)
 
         return replace(tally, sweeps=(replace(sweep, term=term),))
 
@@ -119,10 +114,8 @@ def _skipping(
         def finish(pair: Pair) -> Value:
             totals, (overlap, *known) = pair.totals[: -len(counts)], pair.totals[-len(counts) :]
             if len(formula.tallies) == 1:  # a measure of several passes has normalised its sums itself
-                growths = [
-                    presence.total / overlap if fold is np.add else 1 for fold in formula.tallies[0].folds
-                ]
-                totals = [total * growth for total, growth in zip(totals, growths, strict=True)]
+                growth, folded = presence.total / overlap, zip(totals, formula.tallies[0].folds, strict=True)
+                totals = [total * (growth if fold is np.add else 1) for total, fold in folded]
             value = formula.finish(pair._replace(totals=totals))
             return presence.if_enough(value, overlap, known and known[0], min_overlap)
 
@@ -144,51 +137,47 @@ def _skipping(
     )
 
 
-def propagating(plan: Plan, make_records: Callable[[Any], Floats]) -> Plan:
-    """A row with a gap or an infinity is replaced by ones, with a NaN note that is added to its values."""
+def _propagating(plan: Plan, make_records: Callable[[Any], Floats]) -> Plan:
+    """Give NaN for a row with a gap or an infinity. It is compared as ones, and a NaN note is added."""
 
-    def with_verdict(values: Any) -> Floats:
+    def with_note(values: Any) -> Floats:
         rows = as_floats(values, plan.rule.dtype)
         is_bad = ~np.isfinite(rows).all(axis=1, keepdims=True)
-        return np.hstack(
-            [make_records(np.where(is_bad, 1, rows)), np.where(is_bad, math.nan, 0).astype(rows.dtype)]
-        )
+        note = np.where(is_bad, math.nan, 0).astype(rows.dtype)
+        return np.hstack([make_records(np.where(is_bad, 1, rows)), note])
 
     def adapt(rule: Any) -> Any:
         if isinstance(rule, BlockRule):
-            return replace(
-                rule, function=lambda x, y: rule.function(x[:, :-1], y[:, :-1]) + x[:, -1:] + y[:, -1]
-            )
+            compare = rule.function
+            return replace(rule, function=lambda x, y: compare(x[:, :-1], y[:, :-1]) + x[:, -1:] + y[:, -1])
 
         def finish(pair: Pair) -> Value:
             return rule.finish(pair._replace(x=pair.x[:-1], y=pair.y[:-1])) + (pair.x[-1] + pair.y[-1])
 
         return replace(rule, finish=finish, notes=rule.notes + 1)
 
-    flat = plan.is_constant
+    is_constant = plan.is_constant
     return Plan(
         adapt(plan.rule),
-        with_verdict,
+        with_note,
         (plan.rule.dtype, "propagate"),
         ranking=plan.ranking and adapt(plan.ranking),
-        is_constant=flat and (lambda records: flat(records[:, :-1]) & (records[:, -1] == 0)),
+        is_constant=is_constant and (lambda records: is_constant(records[:, :-1]) & (records[:, -1] == 0)),
     )
 
 
-def block_plan(setting: Setting, gaps: GapRule) -> Plan:
-    """For a measure with a function of its own."""
+def block_plan(setting: Setting, gap_rule: GapRule) -> Plan:
+    """For a measure that compares blocks of rows with a function of its own, `on_blocks`."""
     assert setting.measure.on_blocks is not None
     compare = bound_to(setting.measure.on_blocks, setting.context)
 
     def make_records(values: Any) -> Any:
         return setting.prepared(as_floats(values, "float64"))
 
-    plan = Plan(
-        BlockRule(lambda x, y: setting.converted(compare(x, y)), 300.0 * setting.columns),
-        make_records,
-        "blocks",
-    )
-    return propagating(plan, make_records) if gaps.policy else plan
+    # The cost only sizes tasks: higher makes them smaller.
+    rule = BlockRule(lambda x, y: setting.converted(compare(x, y)), cost=300.0 * setting.columns)
+    plan = Plan(rule, make_records, "blocks")
+    return _propagating(plan, make_records) if gap_rule.policy else plan
 
 
 def sparse_plan(setting: Setting) -> Plan | None:
@@ -203,18 +192,15 @@ def sparse_plan(setting: Setting) -> Plan | None:
 
     def make_records(values: Any) -> SparseRecords:
         prepared = setting.prepared(as_sparse(values))
-        return (
-            SparseRecords(*prepared)
-            if measure.notes
-            else SparseRecords(prepared, np.empty((values.shape[0], 0)))
-        )
+        matrix, notes = prepared if measure.notes else (prepared, np.empty((values.shape[0], 0)))
+        return SparseRecords(matrix, notes)
 
     ranking = _formula(setting, setting.columns, "float64", to_rank=True) if measure.then else None
     return Plan(_formula(setting, setting.columns, "float64"), make_records, "sparse", ranking=ranking)
 
 
 def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats | None:
-    """What each shared column gives to the first total, by NumPy. None if that total is no difference."""
+    """Each column's share of the first total, by NumPy. None if that total does not measure difference."""
     weights = np.zeros(setting.columns)
     weights[shared] = 1 if setting.weights is None else setting.weights[shared]
     # A gap takes the value of a shared column, and no weight.

@@ -1,4 +1,4 @@
-"""A measure, made ready for one form of input."""
+"""A plan is what the engine needs for one form of input: how to make records, and how to compare them."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ class Plan:
     # From a block of rows to their records; None if rows of the rule's dtype are records already.
     make_records: Callable[[Any], Any] | None
     record_form: Hashable  # plans with the same one can use each other's records
-    ranking: Formula | None = None  # orders pairs as the rule does, but does not saturate
+    ranking: Formula | None = None  # the rule without its `then`, which would make far rows tie
     counting: Formula | None = None  # the number of columns compared, where that varies
     boxes: Boxes | None = None
     squares: Squares | None = None
-    is_constant: Callable[[Any], NDArray[np.bool_]] | None = None  # records for which there is no value
+    is_constant: Callable[[Any], NDArray[np.bool_]] | None = None  # the rows that have no defined value
 
     def rounded_to_single(self) -> Plan:
-        """For a float32 result of float64 work, so that neighbours are ordered by the distances reported."""
+        """Round float64 work to float32, so that neighbours are ordered by the distances reported."""
         if isinstance(self.rule, BlockRule):
             compare = self.rule.function
             return replace(self, rule=replace(self.rule, function=lambda x, y: to_single(compare(x, y))))
@@ -51,38 +51,30 @@ def _in_single(formula: Formula) -> Formula:
 
 
 class RecordMaker:
-    """Makes a plan's records for some rows, and notes the rows for which the measure has no value."""
+    """Makes a plan's records for some rows, and lists the constant rows that have no value."""
 
     def __init__(self, plan: Plan, rows: Rows) -> None:
         self.plan, self.rows = plan, rows
         self.constant_rows: set[int] = set()
 
     def block(self, among: Selection) -> Any:
-        values = self.rows.values[among]
+        plan, values = self.plan, self.rows.values[among]
         try:
-            records = (
-                self.plan.make_records(values)
-                if self.plan.make_records
-                else as_floats(values, self.plan.rule.dtype)
-            )
+            records = plan.make_records(values) if plan.make_records else as_floats(values, plan.rule.dtype)
         except Fault as fault:
             raise self.rows.locate(fault, among) from None
-        if (
-            self.plan.is_constant
-            and not self.rows.is_announced
-            and (is_constant := self.plan.is_constant(records)).any()
-        ):
+        if plan.is_constant and not self.rows.is_announced and (flags := plan.is_constant(records)).any():
             numbers = np.arange(*among.indices(self.rows.size)) if isinstance(among, slice) else among
-            self.constant_rows.update(numbers[is_constant].tolist())
+            self.constant_rows.update(numbers[flags].tolist())
         return records
 
     def records(self, work: Work, *, is_read_once: bool = False) -> Records:
-        """Memory maps and sparse rows that must be made dense are encoded a block at a time, when needed."""
+        """All the records. They are lazy for a memory map, or for sparse rows that must be made dense."""
         plan, rows, values = self.plan, self.rows, self.rows.values
         is_ready = isinstance(values, np.ndarray) and values.dtype == plan.rule.dtype
         if plan.make_records is None and is_ready and values.strides[1] == values.itemsize:
             return values  # type: ignore[no-any-return]
-        height = max(1, CELLS_PER_BLOCK // 4 // values.shape[1])
+        height = max(1, CELLS_PER_BLOCK // 4 // values.shape[1])  # smaller, since preparing makes copies
         if plan.record_form in ("sparse", "as given") or rows.size <= height:
             return self.block(slice(None))  # type: ignore[no-any-return]
         first = self.block(slice(0, 1))
@@ -93,6 +85,7 @@ class RecordMaker:
         return records
 
     def check_all(self, work: Work) -> None:
+        """Make every record once, to find faults and constant rows that lazy records would hide."""
         height = max(1, CELLS_PER_BLOCK // self.rows.values.shape[1])
         work.part(0).map(lambda span: len(self.block(span)), spans(self.rows.size, height))
 

@@ -1,7 +1,5 @@
 """A measure with its parameters checked and its direction chosen."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,23 +7,23 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.catalogue.measure import Function, Measure, Trait, bound_to, keywords_of
-from nearkin.formula.formula import Sweep, Tally, as_tuple, earlier_totals
-from nearkin.formula.trace import Symbol, Value
+from nearkin.catalogue.measure import Hook, Measure, Trait, bound_to, keywords_of
+from nearkin.formula.formula import Sweep, Tally, as_tuple
+from nearkin.formula.trace import Symbol, Value, symbols
 
 
 @dataclass(frozen=True)
 class Setting:
     measure: Measure  # the one that is computed, which may not be the one that was named
     context: Mapping[str, Any]  # what its functions may ask for by keyword
-    conversion: Function | None
-    columns: int  # those with a weight
+    conversion: Hook | None  # from distance to similarity or back, if the other direction was asked for
+    columns: int  # how many have a weight above 0
 
     @property
     def weights(self) -> Floats | None:
         return self.context["w"]  # type: ignore[no-any-return]
 
-    def per_column_keywords(self, function: Function | None) -> dict[str, Any]:
+    def per_column_keywords(self, function: Hook | None) -> dict[str, Any]:
         names = keywords_of(function, self.context["declared"])
         return {name: self.context[name] for name in names if np.ndim(self.context.get(name, 0))}
 
@@ -34,11 +32,11 @@ class Setting:
         assert self.measure.term is not None
         tallies: list[Tally] = []
         for term, fold in ((self.measure.term, self.measure.fold), *self.measure.later_terms):
-            totals = earlier_totals(sum(len(tally.folds) for tally in tallies))
+            totals = symbols("total", sum(len(tally.folds) for tally in tallies))
             tallies.append(self._tally(bound_to(term, {"totals": totals}), fold, count))
         return tuple(tallies)
 
-    def _tally(self, term: Function, fold: Any, count: int) -> Tally:
+    def _tally(self, term: Hook, fold: Any, count: int) -> Tally:
         """Weights multiply the terms of sums. They, and any array keywords, become coefficients."""
         arrays, weights = self.per_column_keywords(term), self.weights
 
@@ -71,21 +69,21 @@ class Setting:
         """The measure's value from its totals, before `then` and any conversion."""
         if self.measure.finish is None:
             if len(totals) > 1:
-                raise TypeError(
-                    f"{self.measure.name} has {len(totals)} totals, so it needs a finish to join them"
-                )
+                name = self.measure.name
+                raise TypeError(f"{name} has {len(totals)} totals, so it needs a finish to join them")
             return totals[0]
         context = {**self.context, "notes": notes, "scale": scale, "eps": float(np.finfo(dtype).eps)}
         return bound_to(self.measure.finish, context)(*totals)
 
     def within_bounds(self, value: Value) -> Value:
-        """Rounding can carry a value just past a bound. Users' bounds are not trusted to be true."""
+        """Clip a value that rounding has carried past a bound, unless a user declared that bound."""
         low, high = self.measure.bounds
         if self.measure.family == "user" or self.measure.has(Trait.UNIT_IS_A_PARAMETER):
             return value
         return np.clip(value, low if -np.inf < low < 0 else None, high if 0 < high < np.inf else None)
 
     def converted(self, value: Value, *, to_rank: bool = False) -> Value:
+        """The value in the direction asked for. `to_rank` leaves out the measure's `then`."""
         if self.measure.then and not to_rank:
             value = bound_to(self.measure.then, self.context)(value)
         return self.conversion(value) if self.conversion else value

@@ -14,17 +14,17 @@ class Axes(NamedTuple):
 
     slots: Integers
     scales: Floats  # per unit of difference, or for a label, per mismatch
-    is_label: NDArray[np.bool_]
+    is_label: NDArray[np.bool_]  # values are only equal or different, so their order means nothing
 
 
 class Boxes(NamedTuple):
     """How to bound the distance from a query to every record in a box."""
 
     axes: Axes
-    # It is given the box's point nearest to the query, or with `Sweep.on_boxes` the box's ends.
+    # The bound's formula sees the box's point nearest to the query, or with `Sweep.on_boxes` the box's ends.
     # None stands for the distance's own formula.
     bound: Formula | None = None
-    is_exact: bool = True  # the bound holds to the last bit, so ties can be skipped too
+    is_exact: bool = True  # the bound holds to the last bit, so a box that can only tie is skipped too
     words: slice = slice(0, 0)  # slots of bits; setting more bits never makes a pair farther
 
 

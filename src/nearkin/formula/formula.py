@@ -14,21 +14,19 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.formula.operations import Node, cost_of
-from nearkin.formula.trace import Symbol, node_of
+from nearkin.formula.operations import APPROXIMATED, Node, cost_of, operations_in
+from nearkin.formula.trace import Symbol, node_of, symbols
 
-# Other numbers are passed at run time, so that a new parameter value needs no new kernel.
+# These are compiled in. Other numbers are passed at run time, so a new value needs no new kernel.
 LITERALS = {repr(float(number)) for number in (0, 1, -1, 2, 0.5, "inf", "-inf", "nan")}
-
-
-OFFSETS = 4  # for each sweep
+OFFSETS_PER_SWEEP = 4  # see `Program.offsets`
 
 
 @dataclass(frozen=True)
 class Sweep:
     """One term over a run of columns."""
 
-    # From (x, y, *coefficients) to a value, or to one for each fold. It may use `earlier_totals`.
+    # From (x, y, *coefficients) to a value for each fold. "total" symbols stand for earlier tallies' totals.
     term: Callable[..., Any]
     start: int
     count: int
@@ -36,7 +34,7 @@ class Sweep:
     planes: int = 1  # above 1, x and y are tuples, read from that many consecutive runs
     holds_words: bool = False  # the cells are read as integers, not as floats
     # For words: [plane, step] has the slot to read, counted from `start`, and the bits of x to keep.
-    picks: Integers | None = None
+    masks: Integers | None = None
     on_boxes: bool = False  # in place of y, the term takes the low and the high end of a box
 
     def evaluate(self, x: Floats, y: Floats) -> tuple[Any, ...]:
@@ -69,12 +67,14 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Formula:
+    """Passes over the columns, and a `finish` that turns their totals into the value of the pair."""
+
     tallies: tuple[Tally, ...]
     finish: Callable[[Pair], Any]
     dtype: str = "float64"
-    notes: int = 0
-    # Where the first tally overflows or underflows, it is run again on the pair's differences over
-    # the largest of them, or on its values over about the largest of those.
+    notes: int = 0  # how many of a record's last slots are notes
+    # If the first tally overflows or underflows, it is run again on scaled cells: the pair's differences
+    # divided by the largest difference, or its values divided by a power of two near the largest value.
     rescale: Literal["differences", "values"] | None = None
 
     @functools.cached_property
@@ -85,7 +85,7 @@ class Formula:
 class TracedSweep(NamedTuple):
     terms: tuple[Node, ...]
     holds_words: bool
-    has_picks: bool
+    has_masks: bool
     position: int  # among the formula's sweeps
 
 
@@ -112,9 +112,17 @@ class Structure:
         return self._hash
 
     @functools.cached_property
+    def sweeps(self) -> list[TracedSweep]:
+        return [sweep for tally in self.tallies for sweep in tally.sweeps]
+
+    @functools.cached_property
     def term_cost(self) -> int:
-        sweeps = [sweep for tally in self.tallies for sweep in tally.sweeps]
-        return max((sum(map(cost_of, sweep.terms)) for sweep in sweeps), default=0)
+        return max((sum(map(cost_of, sweep.terms)) for sweep in self.sweeps), default=0)
+
+    @functools.cached_property
+    def is_approximated(self) -> bool:
+        nodes = [self.finish, *(term for sweep in self.sweeps for term in sweep.terms)]
+        return any(step[0] in APPROXIMATED for node in nodes for step in operations_in(node))
 
     @functools.cached_property
     def widest_tally(self) -> int:
@@ -125,14 +133,9 @@ class Program(NamedTuple):
     """A traced formula, and the arrays that its kernels take."""
 
     structure: Structure
-    offsets: Integers  # each sweep's start, count, first coefficient and first pick; then the picks
+    offsets: Integers  # each sweep's start, count, first coefficient and first mask; then the masks
     numbers: Floats  # the constants, then each sweep's coefficients
     cost: int  # rough instructions per pair
-
-
-def earlier_totals(count: int) -> tuple[Symbol, ...]:
-    """For the terms of a later tally, which then only a kernel can run."""
-    return tuple(Symbol("total", position) for position in range(count))
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -143,41 +146,38 @@ def _trace(formula: Formula) -> Program:
     constants: dict[str, int] = {}
 
     def lift(node: Node) -> Node:
+        """The same tree, with each number as a literal or as its place among the constants."""
         if node[0] != "number":
             return tuple(lift(part) if isinstance(part, tuple) else part for part in node)
         if node[1] in LITERALS:
             return ("literal", node[1])
         return ("constant", constants.setdefault(node[1], len(constants)))
 
-    def symbols(name: str, count: int) -> tuple[Symbol, ...]:
-        return tuple(Symbol(name, position) for position in range(count))
-
-    tallies, sweeps, cost = [], list[Sweep](), 8
+    tallies, sweeps, cost = [], list[Sweep](), 8  # even an empty formula has to store its value
     for tally in formula.tallies:
         traced = []
         for sweep in tally.sweeps:
             sides = ("x", "low", "high") if sweep.on_boxes else ("x", "y")
             cells = [symbols(name, sweep.planes) if sweep.planes > 1 else Symbol(name, 0) for name in sides]
             terms = as_tuple(sweep.term(*cells, *symbols("coefficient", len(sweep.coefficients))))
-            if len(terms) != len(tally.folds):
-                raise ValueError(
-                    f"the term gives {len(terms)} values, but there are {len(tally.folds)} folds"
-                )
+            if len(terms) != (folds := len(tally.folds)):
+                raise ValueError(f"the term gives {len(terms)} values, but there are {folds} folds")
             nodes = tuple(lift(node_of(term)) for term in terms)
-            traced.append(TracedSweep(nodes, sweep.holds_words, sweep.picks is not None, len(sweeps)))
+            traced.append(TracedSweep(nodes, sweep.holds_words, sweep.masks is not None, len(sweeps)))
             sweeps.append(sweep)
-            cost += sweep.count * sum(1 + cost_of(term) for term in traced[-1].terms)
+            cost += sweep.count * sum(1 + cost_of(term) for term in nodes)
         tallies.append(TracedTally(tuple(traced), tuple(fold.__name__ for fold in tally.folds)))
     totals = symbols("total", sum(len(tally.folds) for tally in tallies))
     pair = Pair(totals, symbols("x", formula.notes), symbols("y", formula.notes), Symbol("scale", 0))
     finish = lift(node_of(formula.finish(pair)))
 
-    numbers, offsets, picks = [np.array([float(text) for text in constants])], [], list[int]()
+    numbers, offsets, masks = [np.array([float(text) for text in constants])], [], list[int]()
     for sweep in sweeps:
-        offsets += [sweep.start, sweep.count, sum(map(len, numbers)), OFFSETS * len(sweeps) + len(picks)]
+        first_mask = OFFSETS_PER_SWEEP * len(sweeps) + len(masks)
+        offsets += [sweep.start, sweep.count, sum(map(len, numbers)), first_mask]
         numbers += sweep.coefficients
-        picks += [] if sweep.picks is None else sweep.picks.ravel().tolist()
+        masks += [] if sweep.masks is None else sweep.masks.ravel().tolist()
     structure = Structure(tuple(tallies), finish, formula.dtype, formula.notes, formula.rescale)
     with np.errstate(over="ignore"):
         cast = np.concatenate(numbers).astype(formula.dtype)
-    return Program(structure, np.array(offsets + picks, np.int64), cast, cost + cost_of(finish))
+    return Program(structure, np.array(offsets + masks, np.int64), cast, cost + cost_of(finish))

@@ -17,20 +17,19 @@ APPROXIMATED = {
     *("exp", "expm1", "log", "log1p", "power", "power_of_size", "root", "tanh", "sin", "cos", "arcsin"),
 }
 BITWISE = {"bitwise_and", "bitwise_or", "bitwise_xor", "invert", "bitwise_count"}
-MAKING_NAN = {"divide", "sqrt", "fmod", *APPROXIMATED}
-INTEGER_TERMS = ("bitwise_count", "byte_dot")
-# What each fold starts from.
-IDENTITY = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}
+MAKING_NAN = {"divide", "sqrt", "fmod", *APPROXIMATED}  # these can give NaN from finite operands
+INTEGER_TERMS = ("bitwise_count", "byte_dot")  # these are summed as integers
+IDENTITY = {"add": 0.0, "maximum": -math.inf, "minimum": math.inf}  # what each fold starts from
 
 
 @functools.lru_cache(1024)
 def operations_in(node: Node) -> frozenset[Node]:
-    """The distinct nodes that cost an instruction or more."""
+    """The distinct nodes of a tree, without its leaves."""
     below = [operations_in(operand) for operand in node[1:] if isinstance(operand, tuple)]
     return frozenset([node]).union(*below) if below else frozenset()
 
 
 def cost_of(node: Node) -> int:
-    """Roughly, in instructions."""
+    """About how many additions take as long. It sizes tasks and tiles, and never changes a result."""
     names = [operation[0] for operation in operations_in(node)]
     return sum(40 if name in APPROXIMATED else 12 if name in ("divide", "sqrt") else 1 for name in names)

@@ -1,7 +1,5 @@
 """Record what a formula does, by running it on symbols in place of arrays."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from numbers import Real
@@ -13,7 +11,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from nearkin.formula.operations import APPROXIMATED, ARITHMETIC, BITWISE, Node
 
 Value: TypeAlias = Any  # an array, or a symbol that stands for one
-LARGEST_UNROLLED_POWER = 8  # up to this, multiplying is quicker than a logarithm, and more exact
+# Powers up to this are multiplied out. Higher spares more logarithms, but compiles a kernel for each power.
+LARGEST_UNROLLED_POWER = 8
 
 
 class Symbol(NDArrayOperatorsMixin):
@@ -49,6 +48,10 @@ class Symbol(NDArrayOperatorsMixin):
         if name.startswith("_"):
             raise AttributeError(name)
         refuse(f"the method .{name}")
+
+
+def symbols(name: str, count: int) -> tuple[Symbol, ...]:
+    return tuple(Symbol(name, position) for position in range(count))
 
 
 def node_of(value: Any) -> Node:
@@ -140,7 +143,7 @@ def root(value: Any, degree: float) -> Any:
 
 
 def share_of(part: Any, whole: float) -> Any:
-    """part / whole for a finite part, without the wait for a division."""
+    """part / whole for a finite part. A kernel gets the same bits by multiplying, which is quicker."""
     if isinstance(part, Symbol) and whole == int(whole) < 2**24:  # exact in float32 too
         is_exact = math.frexp(whole)[0] == 0.5
         return part * (1 / whole) if is_exact else apply("quick_divide", part, whole, 1 / whole)
@@ -165,7 +168,7 @@ def one_minus(value: Any) -> Any:
 
 
 def to_single(value: Any) -> Any:
-    """Rounded as a float32 result will be."""
+    """The value rounded to float32, but still held as float64."""
     if isinstance(value, Symbol):
         return apply("to_single", value)
     with np.errstate(over="ignore"):
@@ -173,7 +176,7 @@ def to_single(value: Any) -> Any:
 
 
 def snap_to_one(value: Any, tolerance: float) -> Any:
-    """Exactly 1 for values that only rounding keeps from it. Order is kept."""
+    """Round values within `tolerance` of 1 to exactly 1. This never reverses the order of two values."""
     return np.where(abs(value - 1) <= tolerance, 1, value)
 
 

@@ -1,7 +1,5 @@
 """Check what was passed as rows of numbers."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -18,7 +16,7 @@ from nearkin.engine.records import in_row_order
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import is_on_disk
 
-CELLS_PER_BLOCK = 2**18
+CELLS_PER_BLOCK = 2**18  # more need fewer NumPy calls, until a block outgrows the cache
 
 
 def is_sparse(values: object) -> bool:
@@ -35,9 +33,8 @@ def as_matrix(given: Any, label: str) -> Any:
             given = given if is_on_disk(given) else _as_array(given)
         except ValueError:
             lengths = sorted({np.size(row) for row in given})
-            raise ValueError(
-                f"the rows of {label} differ in length: {lengths[0]} and {lengths[-1]}"
-            ) from None
+            problem = f"the rows of {label} differ in length: {lengths[0]} and {lengths[-1]}"
+            raise ValueError(problem) from None
     if len(given.shape) != 2:
         one_row = "row.reshape(1, -1)" if is_sparse(given) else "[row]"
         hint = f"for two vectors use nearkin.distance(u, v), and for a single row pass {one_row}"
@@ -56,14 +53,13 @@ def as_matrix(given: Any, label: str) -> Any:
 
 
 def _as_array(given: Any) -> NDArray[Any]:
-    """Masked cells become gaps. Cells stay objects wherever one dtype would change any of them."""
+    """Masked cells become gaps. If a common dtype would change any cell, the array holds objects."""
     is_list, masked = isinstance(given, list | tuple), sys.modules.get("numpy.ma")
     if masked and any(isinstance(part, masked.MaskedArray) for part in (given if is_list else [given])):
         whole = masked.array(given)
         is_exact = whole.dtype.kind not in "iu" or not np.any(_is_inexact(whole.filled(0)))
-        return np.where(
-            masked.getmaskarray(whole), np.nan, whole.data if is_exact else whole.data.astype(object)
-        )
+        cells = whole.data if is_exact else whole.data.astype(object)
+        return np.where(masked.getmaskarray(whole), np.nan, cells)
     array = np.asarray(given)
     may_be_rounded = is_list and array.dtype == np.float64 and (abs(array) >= LARGEST_EXACT_INTEGER).any()
     return np.array(given, object) if may_be_rounded or (is_list and array.dtype.kind == "U") else array
@@ -75,14 +71,12 @@ def as_numbers(values: Any, measure: str, *, must_be_exact: bool) -> Any:
     if kind in "bf":
         return values
     if kind == "O":
-        refuse_cells(
-            values, np.vectorize(_is_no_number, [bool]), f"{{}} is not a number, which {measure} needs"
-        )
+        problem = f"{{}} is not a number, which {measure} needs"
+        refuse_cells(values, np.vectorize(_is_no_number, [bool]), problem)
     if kind in "iuO":
         if must_be_exact and values.dtype.itemsize == 8:
-            refuse_cells(
-                values, _is_inexact, "{} is too large for float64 to hold exactly", "subtract an offset"
-            )
+            problem = "{} is too large for float64 to hold exactly"
+            refuse_cells(values, _is_inexact, problem, "subtract an offset")
         return values.astype(np.float64) if kind == "O" else values
     if not values.shape[0]:
         return values.astype(np.float64)
@@ -102,15 +96,14 @@ def _is_rounded(cell: Any) -> bool:
 def _is_inexact(cells: NDArray[Any]) -> NDArray[np.bool_] | bool:
     if cells.dtype == object:
         return np.asarray(np.vectorize(_is_rounded, [bool])(cells))
-    if 0 <= int(np.bitwise_or.reduce(cells, axis=None)) <= LARGEST_EXACT_INTEGER:
+    if 0 <= int(np.bitwise_or.reduce(cells, axis=None)) <= LARGEST_EXACT_INTEGER:  # one pass, for most input
         return False
     if max(int(cells.max()), -int(cells.min())) <= LARGEST_EXACT_INTEGER:
         return False
     with np.errstate(invalid="ignore"):
         rounded = cells.astype(np.float64)
-        return np.asarray(
-            (rounded.astype(cells.dtype) != cells) | (rounded > np.iinfo(cells.dtype).max - 1023)
-        )
+        overflows = rounded > np.iinfo(cells.dtype).max - 1023  # rounded up, out of the integers' range
+        return np.asarray((rounded.astype(cells.dtype) != cells) | overflows)
 
 
 def refuse_cells(
@@ -122,10 +115,8 @@ def refuse_cells(
         if np.any(flags := is_bad(cells)):
             first = int(np.argmax(flags))
             if is_sparse(block):
-                row, column = (
-                    int(np.searchsorted(block.indptr, first, "right")) - 1,
-                    int(block.indices[first]),
-                )
+                row = int(np.searchsorted(block.indptr, first, "right")) - 1
+                column = int(block.indices[first])
             else:
                 row, column = divmod(first, block.shape[1])
             value = quote(cells.flat[first : first + 1].item())
@@ -166,7 +157,7 @@ def form_of(values: Any) -> str:
 
 
 def per_column(name: str, value: Any, columns: int, *, may_be_infinite: bool = False) -> Floats:
-    """One number, not negative, for each column."""
+    """Check an argument that must hold one number, 0 or more, for each column."""
     try:
         numbers = np.array(value, np.float64)
     except (TypeError, ValueError):

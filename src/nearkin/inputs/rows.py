@@ -13,7 +13,7 @@ from nearkin.base.faults import Fault
 
 class Rows(NamedTuple):
     values: Any  # an array, Bits or a CSR array, without the columns of weight 0
-    label: str
+    label: str  # the name that messages give the argument, such as "queries"
     names: Sequence[Hashable]  # of its columns
     form: str  # "bits", "sparse", "float32" or "float64"
     has_gaps: bool = False
@@ -33,7 +33,7 @@ class Rows(NamedTuple):
         return self._replace(values=self.values[rows])
 
     def locate(self, fault: Fault, among: Selection = slice(None)) -> Fault:
-        """Give its table and column name to a fault that was found, by position, in some of these rows."""
+        """Restate a fault that was found in the rows `among`, with the table, its row and column name."""
         row = None if fault.row is None else int(np.arange(self.size)[among][fault.row])
         column = self.names[fault.column] if isinstance(fault.column, int) else None
         return fault.at(table=self.label, column=column, row=row)

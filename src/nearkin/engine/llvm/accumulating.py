@@ -12,6 +12,7 @@ def _register_lanes(value: Operand) -> int:
 
 
 def _by_register(operation: Callable[..., Operand], *values: Operand) -> Operand:
+    """Apply an operation to each register's worth of lanes, and join the results."""
     lanes = _register_lanes(values[0])
     parts = [
         operation(*(value.shuffle(range(start, start + lanes)) for value in values))
@@ -23,7 +24,7 @@ def _by_register(operation: Callable[..., Operand], *values: Operand) -> Operand
 
 
 def add_product_in_place(total: Operand, x: Operand, y: Operand) -> Operand:
-    """The same bits as `x.times_plus(y, total)`, up to a fifth sooner.
+    """The same bits as `x.times_plus(y, total)`, but up to a fifth faster.
 
     LLVM would put the result in a factor's register, and then have to move every total. And it would turn
     a product with 1 back into an addition, which leaves the multipliers of AMD's cores idle.

@@ -1,39 +1,14 @@
 """What a kernel keeps of the values that it computes: all, the k best, or those within a radius."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from nearkin.engine.llvm.kernel import INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
+from nearkin.engine.llvm.kernel import DOUBLE_ROWS, INTEGER, INTEGER_ROWS, INTEGERS, Blueprint, Parameter
 from nearkin.engine.llvm.routine import Routine, low_bits
 from nearkin.engine.llvm.values import BOOL, F64, I64, Array, Operand, Pointer
 
-SHORT_LIST = 10  # up to this k, the heap is kept wholly sorted
-
-
-class Collector(Protocol):
-    def take(self, query: Operand, first: Operand, values: Operand, count: Operand) -> None:
-        """Receive a query's values for the reference rows from `first` on. `count` lanes are real."""
-
-    def reach(self, query: Operand) -> Operand | None:
-        """The largest value that it would keep, if there is one."""
-
-
-class Keep(NamedTuple):
-    """Which collector a kernel ends in: a matrix of some dtype, or with none, neighbours."""
-
-    matrix_dtype: str | None = None
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        if self.matrix_dtype:
-            return [Parameter(self.matrix_dtype, 1), INTEGER, INTEGER, INTEGER, INTEGER]
-        return [Parameter("float64", 2), INTEGER_ROWS, INTEGERS, INTEGER_ROWS, INTEGER]
-
-    def collector(self, code: Routine, arguments: tuple[Array | Operand, ...]) -> Collector:
-        kind = MatrixCollector if self.matrix_dtype else NeighborCollector
-        return kind(code, *arguments)  # type: ignore[arg-type]
+SHORT_LIST = 10  # up to this k, a heap is kept sorted: that mispredicts no branch, but takes k steps a row
 
 
 @dataclass
@@ -45,12 +20,13 @@ class MatrixCollector:
     offset: Operand
     stride: Operand
     slant: Operand
-    first_stored: Operand
+    first_stored: Operand  # the first query's values for earlier reference rows are left out
 
     def reach(self, query: Operand) -> None:
         return None
 
     def take(self, query: Operand, first: Operand, values: Operand, count: Operand) -> None:
+        """Receive a query's values for the reference rows from `first` on. `count` lanes are real."""
         row = self.offset + query * self.stride - self.slant * ((query * (query - 1)) >> 1)
         target, values = self.out.data + (row + first), values.to(self.out.data.element)
         skipped = self.first_stored + self.slant * query - first
@@ -65,8 +41,8 @@ class NeighborCollector:
     """Keeps what comes before each query's limit, in the order of (distance, row).
 
     The limit is the first entry of the query's `distances` and `rows`. For the k best these are a
-    heap with the worst on top. For a radius they stay as they are, and pairs are appended to `found`,
-    whose first row counts them, even past its end.
+    heap with the worst on top. For a radius they never change, and pairs are appended to `found`.
+    Its first row counts the pairs, including those that did not fit.
     """
 
     code: Routine
@@ -80,12 +56,13 @@ class NeighborCollector:
         return self.reach(query), self.rows.row(query)[0]
 
     def reach(self, query: Operand) -> Operand:
+        """The largest value that it would keep."""
         return self.distances.row(query)[0]
 
     def take(
         self, query: Operand, first: Operand, values: Operand, count: Operand, rows: Pointer | None = None
     ) -> None:
-        """`rows` numbers the lanes, if they are not consecutive; `first` is then at most the least."""
+        """Like `MatrixCollector.take`. `rows` may give each lane's reference row, none below `first`."""
         code, first = self.code, first + self.first_row
         limit = self.limit(query)[0].to(values.element)
         with code.when((values <= limit).any(), likely=False):
@@ -112,6 +89,25 @@ class NeighborCollector:
                         self.found.row(count)[k] = field
 
 
+class Keep(NamedTuple):
+    """Which collector a kernel ends in: a matrix of this dtype, or with None the nearest rows."""
+
+    matrix_dtype: str | None = None
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        if self.matrix_dtype:
+            return [Parameter(self.matrix_dtype, 1), INTEGER, INTEGER, INTEGER, INTEGER]
+        return [DOUBLE_ROWS, INTEGER_ROWS, INTEGERS, INTEGER_ROWS, INTEGER]
+
+    def collector(self, code: Routine, arguments: Sequence[Any]) -> MatrixCollector | NeighborCollector:
+        kind = MatrixCollector if self.matrix_dtype else NeighborCollector
+        return kind(code, *arguments)
+
+
+NEIGHBORS = Keep()
+
+
 def comes_before(first: tuple[Operand, Operand], second: tuple[Operand, Operand]) -> Operand:
     return (first[0] < second[0]) | (first[0].equals(second[0]) & (first[1] < second[1]))
 
@@ -119,7 +115,7 @@ def comes_before(first: tuple[Operand, Operand], second: tuple[Operand, Operand]
 def _insert(
     code: Routine, distances: Pointer, rows: Pointer, size: Operand, distance: Operand, row: Operand
 ) -> None:
-    """Replace the first of a list in falling order. It has no branch to mispredict, as a heap has."""
+    """Replace the first entry of a list in falling order, and keep it sorted, without branching."""
     has_passed = code.variable(code.constant(1, BOOL))
     with code.each(0, size) as place:
         after = (place + 1).at_most(size - 1)
@@ -147,7 +143,7 @@ def sift(
 def sorting_heaps() -> Blueprint:
     def write(code: Routine, all_distances: Array, all_rows: Array) -> None:
         size = all_rows.width
-        is_short = size <= SHORT_LIST
+        is_short = size <= SHORT_LIST  # such a heap is sorted already, and is only reversed
         with (
             code.each(0, all_rows.length) as query,
             code.each(0, is_short.choose(size >> 1, size - 1)) as placed,
@@ -159,7 +155,7 @@ def sorting_heaps() -> Blueprint:
             with code.when(~is_short):
                 code.call(sift, distances, rows, last, *displaced)
 
-    return [Parameter("float64", 2), INTEGER_ROWS], write
+    return [DOUBLE_ROWS, INTEGER_ROWS], write
 
 
 def offering(keep: Keep, is_numbered: bool) -> Blueprint:
@@ -176,4 +172,4 @@ def offering(keep: Keep, is_numbered: bool) -> Blueprint:
             else:
                 collector.take(query, first, some, count)
 
-    return [Parameter("float64", 2), INTEGER_ROWS, *keep.parameters], write
+    return [DOUBLE_ROWS, INTEGER_ROWS, *keep.parameters], write

@@ -1,7 +1,5 @@
 """The register tile: a few queries against one panel, with every total held in a register."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from nearkin.engine.llvm.collectors import Keep
@@ -14,6 +12,7 @@ from nearkin.engine.llvm.values import Array, Operand, Pointer
 from nearkin.formula.formula import Structure
 
 COSTLY_TERM = 12  # instructions, above which loads no longer matter and a large tile only compiles slowly
+ALIGNMENT_ROOM = 16  # spare cells in `space`, so that the panels can start on a cache line
 
 
 class Tile(NamedTuple):
@@ -22,32 +21,26 @@ class Tile(NamedTuple):
 
 
 def tile_for(structure: Structure, queries: int, references: int) -> Tile:
-    """As many totals as the registers hold, less where the input could not fill them."""
+    """The largest tile whose totals fit in the registers, or a smaller one for a small input."""
     target = current()
     lanes = target.vector_bytes // (8 if structure.dtype == "float64" else 4)
+    # A wider tile reuses each query's cell more often, but wastes more lanes on a short reference.
     vectors = 1 if references <= 2 * lanes else 4 if target.registers == 32 or queries <= 3 else 2
+    # More totals reuse each load more often, until no registers are left for the cells.
     totals = (24 if target.registers == 32 else 10) // structure.widest_tally
     if structure.term_cost > COSTLY_TERM:
         totals = min(totals, 8 if structure.term_cost < 40 else 4)
     return Tile(1 if queries <= 3 else max(1, min(8, totals // vectors)), vectors * lanes)
 
 
-def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
+def comparing_all(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
     """All of x against all of y. As many panels of y as fit in `space` are packed at a time."""
     lanes = tile.lanes
 
-    def write(
-        code: Routine,
-        x: Array,
-        y: Array,
-        space: Array,
-        offsets: Array,
-        numbers: Array,
-        *kept: Array | Operand,
-    ) -> None:
-        folding, collector = Folding(code, structure, offsets, numbers), keep.collector(code, kept)
+    def write(code: Routine, x: Array, y: Array, space: Array, *rest: Array) -> None:
+        folding, collector = Folding(code, structure, *rest[:2]), keep.collector(code, rest[2:])
         panels, width = space.data.aligned(), y.width
-        block = (space.length - 16) // (width.at_least(1) * lanes) * lanes
+        block = (space.length - ALIGNMENT_ROOM) // (width.at_least(1) * lanes) * lanes
         total_count = sum(len(tally.folds) for tally in structure.tallies)
         parked = code.scratch(folding.element, tile.rows * total_count * lanes)
 
@@ -55,13 +48,11 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
             return parked + (row * total_count + position) * lanes
 
         def fold(strip: list[Pointer], panel: Pointer) -> None:
-            """Parking the totals frees the registers, and lets one copy of the finish serve every row."""
+            """Compute a tile's totals, and park them in memory so that one copy of the finish serves all."""
             earlier: list[list[Operand]] = [[] for _ in strip]
+            walk = panel_walk(strip, panel, width, lanes)
             for tally in structure.tallies:
-                found = folding.tally(
-                    tally, panel_walk(strip, panel, width, lanes), lambda row, k: earlier[row][k]
-                )
-                for row, totals in enumerate(found):
+                for row, totals in enumerate(folding.tally(tally, walk, lambda row, k: earlier[row][k])):
                     for position, total in enumerate(totals, len(earlier[row])):
                         place(row, position).store(total)
                     earlier[row] += totals
@@ -85,7 +76,7 @@ def scanning(structure: Structure, tile: Tile, keep: Keep) -> Blueprint:
 
 
 def pairing(structure: Structure, lanes: int) -> Blueprint:
-    """Each record of x against one of y: those that the picks list, or with no picks, in order."""
+    """Each record of x against one of y. The picks list their rows; empty picks stand for all in order."""
 
     def write(
         code: Routine,

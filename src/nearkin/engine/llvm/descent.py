@@ -1,15 +1,13 @@
 """Search a tree of boxes, nearest box first.
 
-The least that a query can be from a box is the formula itself, at the box's point nearest to the
-query. Rounding is monotonic, so that bound holds to the last bit, and ties can be pruned by row number.
+No row in a box is nearer to a query than the box's nearest point, so the formula at that point is a lower
+bound. Rounding is monotonic, so the bound holds to the last bit, and ties can be pruned by row number.
 """
 
-from __future__ import annotations
-
 import math
-from typing import cast
+from typing import Any, cast
 
-from nearkin.engine.llvm.collectors import Keep, NeighborCollector, comes_before
+from nearkin.engine.llvm.collectors import NEIGHBORS, NeighborCollector, comes_before
 from nearkin.engine.llvm.elementary import float_facts
 from nearkin.engine.llvm.folding import DenseWalk, Folding, panel_walk, read_slot
 from nearkin.engine.llvm.kernel import INTEGER, INTEGER_ROWS, Blueprint, Parameter
@@ -17,8 +15,8 @@ from nearkin.engine.llvm.routine import Routine, low_bits
 from nearkin.engine.llvm.values import I64, Array, Operand, Pointer
 from nearkin.formula.formula import Structure
 
-FAN_OUT = 32  # the rows in a leaf, and the children of a node: one panel
-DEEPEST = 128
+FAN_OUT = 32  # rows in a leaf and children of a node: more fill the vectors better, but prune more coarsely
+DEEPEST = 128  # the levels that the kernel's stack has room for
 # The columns of the table of items, in which the leaves come first and the root last.
 FIRST_CHILD, SIZE, FIRST_ROW = range(3)
 
@@ -39,13 +37,13 @@ def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Operand:
     bounds = folding.finish(totals, walk)
     if not is_exact:
         bounds *= 1 - max(math.sqrt(float_facts(bounds).eps), 1e-6)  # room for a result in float32
-    return (
-        folding.is_out_of_range(totals, margin=4).choose(0, bounds) if folding.structure.rescale else bounds
-    )
+    if folding.structure.rescale:  # a total that overflowed or underflowed bounds nothing
+        return folding.is_out_of_range(totals, margin=4).choose(0, bounds)
+    return bounds
 
 
 def descending(structure: Structure, bound: Structure, is_exact: bool) -> Blueprint:
-    """Visits at most `budget` leaves for each query; `trail` gets their count and the last.
+    """Visits at most `budget` leaves for each query; `trail` gets how many, and the last one.
 
     With a budget of 0 it only finds the nearest leaf.
     """
@@ -59,12 +57,11 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
         leaves: Array,
         leaf_rows: Array,
         boxes: Array,
-        *rest: Array,
+        *rest: Any,
     ) -> None:
         exact, bounding = Folding(code, structure, *rest[:2]), Folding(code, bound, *rest[2:4])
-        collector = Keep().collector(code, rest[4:])
-        assert isinstance(collector, NeighborCollector)
-        # For each node on the way down: its children's bounds, which are left, and the first's number.
+        collector = NeighborCollector(code, *rest[4:])
+        # For each node on the way down: its children's bounds, the unvisited ones, and its first child.
         all_bounds = code.scratch(exact.element, DEEPEST * FAN_OUT)
         unvisited, first_child = code.scratch(I64, DEEPEST), code.scratch(I64, DEEPEST)
 
@@ -106,4 +103,4 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
     records = Parameter(structure.dtype, 2)
     tree = [INTEGER_ROWS, records, INTEGER_ROWS, records]
     formulas = [*Folding.parameters(structure), *Folding.parameters(bound)]
-    return [records, INTEGER, INTEGER_ROWS, *tree, *formulas, *Keep().parameters], write
+    return [records, INTEGER, INTEGER_ROWS, *tree, *formulas, *NEIGHBORS.parameters], write

@@ -21,7 +21,19 @@ def float_facts(x: Operand) -> np.finfo[np.floating]:
     return np.finfo(f"float{bits_in(x.element)}")
 
 
+def least_safe(x: Operand) -> float:
+    """The least sum of this type that cannot have lost digits to terms that underflowed."""
+    return float(float_facts(x).tiny / float_facts(x).eps)
+
+
+def power_of_two_below(x: Operand) -> Operand:
+    """The largest power of two up to positive x, but never a subnormal one. Dividing by it is exact."""
+    facts = float_facts(x)
+    return (x.at_least(float(facts.tiny)).view(word_for(x.element)) & (-1 << facts.nmant)).view(x.element)
+
+
 def _terms(x: Operand, in_double: int, in_single: int) -> range:
+    """The terms of a series. Fewer are quicker, and lose the last digits."""
     return range(in_double if x.element == F64 else in_single)
 
 
@@ -33,7 +45,7 @@ def _polynomial(x: Operand, coefficients: Sequence[float]) -> Operand:
 
 
 def nearest_integer(x: Operand) -> Operand:
-    """Ties go to even. Adding a large number rounds on every CPU, where `rint` may be a library call."""
+    """Round, with ties to even. It adds a large number, since on some CPUs `rint` is a library call."""
     large = 2.0 ** float_facts(x).nmant
     return (abs(x) < large).choose((abs(x) + large - large).call("copysign", x), x)
 
@@ -44,7 +56,7 @@ def floor(x: Operand) -> Operand:
 
 
 def _times_power_of_two(x: Operand, exponent: Operand) -> Operand:
-    """In two steps, so that results near overflow and underflow are right."""
+    """x * 2**exponent, in two steps so that results near overflow and underflow are right."""
     facts = float_facts(x)
     reach = 2 * facts.maxexp - 4
     whole = exponent.at_least(-reach).at_most(reach).to(I32)
@@ -54,7 +66,7 @@ def _times_power_of_two(x: Operand, exponent: Operand) -> Operand:
 
 
 def _small_expm1(x: Operand) -> Operand:
-    """For |x| up to ln(2) / 2."""
+    """exp(x) - 1, for |x| up to ln(2) / 2."""
     return (x * x).times_plus(_polynomial(x, [1 / math.factorial(k + 2) for k in _terms(x, 12, 6)]), x)
 
 
@@ -92,7 +104,7 @@ def _split(x: Operand) -> tuple[Operand, Operand]:
 
 
 def _small_log1p(x: Operand) -> Operand:
-    """2 atanh(x / (2 + x)), for 1 + x between sqrt(1/2) and sqrt(2)."""
+    """ln(1 + x) as 2 atanh(x / (2 + x)), for 1 + x between sqrt(1/2) and sqrt(2)."""
     ratio = x / (x + 2)
     square = ratio * ratio
     tail = _polynomial(square, [2 / (2 * k + 3) for k in _terms(x, 9, 4)])
@@ -151,7 +163,7 @@ def root(x: Operand, degree: Operand) -> Operand:
 
 
 def _wave(angle: Operand, phase: float) -> Operand:
-    """sin(angle + phase * pi). Float64 keeps the digits of large angles; NaN where none are left."""
+    """sin(angle + phase * pi), in float64 for the sake of large angles. NaN if too large even for that."""
     x = angle.to(F64)
     half_turns = nearest_integer(x * (1 / math.pi) + phase)
     for part in PI_PARTS:

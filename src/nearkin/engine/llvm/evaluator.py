@@ -1,7 +1,5 @@
 """The instructions for each NumPy operation that a formula may use."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable
@@ -13,7 +11,7 @@ from nearkin.formula.operations import APPROXIMATED, BITWISE, INTEGER_TERMS, MAK
 
 
 def _quick_divide(above: Operand, below: Operand, reciprocal: Operand) -> Operand:
-    """Markstein's correction makes a product with the reciprocal round as the quotient does."""
+    """Multiply by the reciprocal. Markstein's correction then gives the bits of the true quotient."""
     if not above.code.target.has_fma:
         return above / below
     estimate = above * reciprocal
@@ -92,7 +90,7 @@ class Evaluator:
         return self.leaf(node)
 
     def fold(self, how: str, total: Operand, term: Node, *, fuse: bool, is_masked: bool = False) -> Operand:
-        """`total` with one more term in it."""
+        """`total` with one more term in it. `is_masked` says that the term is under a condition."""
         name, *operands = term
         if name == "byte_dot":
             return add_byte_dot(total, *map(self.value, operands))
@@ -101,14 +99,12 @@ class Evaluator:
         if how != "add":
             value = self.number(term)
             extreme = total.at_least(value) if how == "maximum" else total.at_most(value)
-            may_be_nan = any(
-                step[0] in MAKING_NAN or ("literal", "nan") in step for step in operations_in(term)
-            )
+            steps = operations_in(term)
+            may_be_nan = any(step[0] in MAKING_NAN or ("literal", "nan") in step for step in steps)
             return total.differs(total).choose(total, extreme) if may_be_nan else extreme
         if name == "where" and operands[2] == ("literal", "0.0"):
-            return self.truth(operands[0]).choose(
-                self.fold(how, total, operands[1], fuse=fuse, is_masked=True), total
-            )
+            condition = self.truth(operands[0])
+            return condition.choose(self.fold(how, total, operands[1], fuse=fuse, is_masked=True), total)
         if name == "multiply" and fuse:  # only here: fusing inside a term could break its symmetry
             x, y = map(self.number, operands)
             return x.times_plus(y, total) if is_masked else add_product_in_place(total, x, y)
@@ -120,5 +116,6 @@ class Evaluator:
 
 
 def count_to_float(value: Operand, element: Type) -> Operand:
+    """Counts go through 32 bits, since x86 before AVX-512 cannot convert a vector of 64-bit integers."""
     is_slow_to_convert = not value.is_float and value.element != BOOL and value.code.target.vector_bytes < 64
     return (value.to(I32) if is_slow_to_convert else value).to(element)

@@ -1,19 +1,18 @@
-"""From a traced formula to instructions, however a driver reaches the cells."""
-
-from __future__ import annotations
+"""Write the instructions of a traced formula. A driver's `Walk` says where the cells come from."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol, cast
 
-from nearkin.engine.llvm.elementary import float_facts
+from nearkin.engine.llvm.elementary import float_facts, least_safe, power_of_two_below
 from nearkin.engine.llvm.evaluator import Evaluator, count_to_float
 from nearkin.engine.llvm.kernel import INTEGERS, Parameter
 from nearkin.engine.llvm.routine import Routine
 from nearkin.engine.llvm.values import TYPES, Array, Operand, Pointer, word_for
-from nearkin.formula.formula import OFFSETS, Structure, TracedSweep, TracedTally
+from nearkin.formula.formula import OFFSETS_PER_SWEEP, Structure, TracedSweep, TracedTally
 from nearkin.formula.operations import IDENTITY, INTEGER_TERMS, Node
 
 ROOT_OF_TOTAL = ("multiply", ("sqrt", ("total", 0)), ("scale", 0))
@@ -33,10 +32,9 @@ class Step(NamedTuple):
 class Walk(Protocol):
     """A way through the columns of `rows` by `lanes` pairs."""
 
-    @property
-    def rows(self) -> int: ...
-    @property
-    def lanes(self) -> int: ...
+    rows: int
+    lanes: int
+
     def columns(self, count: Operand) -> AbstractContextManager[Step]: ...
     def note(self, from_end: int) -> tuple[Operand, ...]: ...
 
@@ -84,11 +82,10 @@ class Folding:
         return [INTEGERS, Parameter(structure.dtype, 1)]
 
     def __init__(self, code: Routine, structure: Structure, offsets: Array, numbers: Array) -> None:
-        self.code, self.structure, self.numbers = code, structure, numbers
+        self.code, self.structure, self.offsets, self.numbers = code, structure, offsets, numbers
         self.element = TYPES[structure.dtype]
-        sweeps = [sweep for tally in structure.tallies for sweep in tally.sweeps]
-        self.picks = offsets
-        self.offsets = [[offsets[OFFSETS * sweep.position + k] for k in range(OFFSETS)] for sweep in sweeps]
+        firsts = (OFFSETS_PER_SWEEP * sweep.position for sweep in structure.sweeps)
+        self.sweep_offsets = [[offsets[first + k] for k in range(OFFSETS_PER_SWEEP)] for first in firsts]
 
     def evaluator(self, leaf: Callable[[Node], Operand], lanes: int) -> Evaluator:
         def any_leaf(node: Node) -> Operand:
@@ -101,14 +98,14 @@ class Folding:
     def term_evaluators(
         self, sweep: TracedSweep, step: Step, rows: int, lanes: int, earlier: Earlier | None = None
     ) -> list[Evaluator]:
-        """One for each row of the tile. They share what they load."""
-        start, count, first_coefficient, first_pick = self.offsets[sweep.position]
+        """An evaluator of this step's terms for each row of the tile. They share what they load."""
+        start, count, first_coefficient, first_mask = self.sweep_offsets[sweep.position]
         planes: dict[int, Sequence[tuple[Operand, ...]]] = {}
 
         def cells(place: Operand) -> Sequence[tuple[Operand, ...]]:
-            if not sweep.has_picks:
+            if not sweep.has_masks:
                 return step.cells(start + place, sweep.holds_words)
-            slot, mask = (self.picks[first_pick + 2 * place + k] for k in range(2))
+            slot, mask = (self.offsets[first_mask + 2 * place + k] for k in range(2))
             return [(x & mask.to(x.element), *others) for x, *others in step.cells(start + slot, True)]
 
         def leaf(row: int, node: Node) -> Operand:
@@ -122,23 +119,19 @@ class Folding:
                 planes[plane] = cells(count * plane + step.column)
             return planes[plane][row][("x", "y", "low", "high").index(name)]
 
-        return [self.evaluator(lambda node, row=row: leaf(row, node), lanes) for row in range(rows)]  # type: ignore[misc]
+        return [self.evaluator(partial(leaf, row), lanes) for row in range(rows)]
 
     def tally(
         self, tally: TracedTally, walk: Walk, earlier: Earlier | None = None, adjust: Adjustment | None = None
     ) -> list[list[Operand]]:
         """For each row of the tile, its totals."""
-        starts = [
-            self.code.constant(
-                IDENTITY[fold], word_for(self.element) if term[0] in INTEGER_TERMS else self.element
-            )
-            for fold, term in zip(tally.folds, tally.sweeps[0].terms, strict=True)
-        ]
-        totals = [
-            [self.code.variable(start.spread(walk.lanes)) for start in starts] for _ in range(walk.rows)
-        ]
+        code, starts = self.code, []
+        for fold, term in zip(tally.folds, tally.sweeps[0].terms, strict=True):
+            element = word_for(self.element) if term[0] in INTEGER_TERMS else self.element
+            starts.append(code.constant(IDENTITY[fold], element))
+        totals = [[code.variable(start.spread(walk.lanes)) for start in starts] for _ in range(walk.rows)]
         for sweep in tally.sweeps:
-            with walk.columns(self.offsets[sweep.position][1]) as step:
+            with walk.columns(self.sweep_offsets[sweep.position][1]) as step:
                 seen = _adjusted(step, adjust) if adjust else step
                 evaluators = self.term_evaluators(sweep, seen, walk.rows, walk.lanes, earlier)
                 for evaluator, of_row in zip(evaluators, totals, strict=True):
@@ -168,16 +161,14 @@ class Folding:
         """Whether the first tally may have overflowed, or lost digits to underflow."""
         first, *others = totals[: len(self.structure.tallies[0].folds)]
         size = sum(map(abs, others), abs(first)) if others else first
-        facts = float_facts(size)
-        return ~((size >= float(facts.tiny / facts.eps) * margin) & (size <= float(facts.max) / 4 / margin))
+        return ~((size >= least_safe(size) * margin) & (size <= float(float_facts(size).max) / 4 / margin))
 
     def if_within(self, totals: Sequence[Operand], reach: Operand | None) -> AbstractContextManager[None]:
-        """Skips the block if no lane can finish within `reach`, where that saves a slow square root."""
+        """For a formula that ends in a slow square root, skip the block if no lane can be within `reach`."""
         if reach is None or self.structure.finish != ROOT_OF_TOTAL:
             return nullcontext()
-        facts = float_facts(totals[0])
-        square = (reach * reach * (1 + 8 * float(facts.eps))).to(self.element)
-        is_near = totals[0] <= square.at_least(float(facts.tiny / facts.eps))
+        square = (reach * reach * (1 + 8 * float(float_facts(totals[0]).eps))).to(self.element)
+        is_near = totals[0] <= square.at_least(least_safe(square))
         return self.code.when((is_near | totals[0].equals(math.inf)).any(), likely=False)
 
     def value(self, walk: Walk, totals: Sequence[Operand] | None = None) -> Operand:
@@ -201,7 +192,7 @@ class Folding:
     def _largest(self, tally: TracedTally, walk: Walk) -> Operand:
         largest = self.code.variable(self.code.constant(0, self.element).spread(walk.lanes))
         for sweep in tally.sweeps:
-            start, count, *_ = self.offsets[sweep.position]
+            start, count, *_ = self.sweep_offsets[sweep.position]
             with walk.columns(count) as step:
                 x, y = step.cells(start + step.column, False)[0]
                 size = abs(x - y) if self.structure.rescale == "differences" else abs(x).at_least(abs(y))
@@ -211,10 +202,7 @@ class Folding:
     def _rescaling(self, largest: Operand) -> tuple[Operand, Adjustment]:
         if self.structure.rescale == "differences":
             return largest, lambda x, y: ((x - y) / largest, x.like(0))
-        # A power of two divides exactly, which keeps the differences of near values.
-        facts = float_facts(largest)
-        normal = largest.at_least(float(facts.tiny))
-        scale = (normal.view(word_for(self.element)) & (-1 << facts.nmant)).view(self.element)
+        scale = power_of_two_below(largest)  # dividing exactly keeps the differences of near values
         return scale, lambda x, y: (x / scale, y / scale)
 
 

@@ -34,7 +34,7 @@ def partitioning(dtype: str) -> Blueprint:
 
 
 def enclosing(dtype: str) -> Blueprint:
-    """The corners of the box around each panel: NaN where a column has a gap, and the union of words."""
+    """The corners of the box around each panel. A column with a gap gets NaN, and words get their union."""
 
     def write(
         code: Routine,

@@ -1,7 +1,5 @@
 """Compile kernels on demand, and keep the recent ones."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import os
@@ -13,21 +11,22 @@ import numpy as np
 from llvmlite import binding, ir
 
 from nearkin.base.threads import interrupts_deferred
-from nearkin.engine.llvm import target as targets
 from nearkin.engine.llvm.routine import Routine
+from nearkin.engine.llvm.target import Target, current
 from nearkin.engine.llvm.values import ADDRESS, I8, I64, TYPES, Array, Operand, Pointer
 
-KERNELS_KEPT = 128
+KERNELS_KEPT = 128  # more are compiled again less often, but hold more memory
 
 
 class Parameter(NamedTuple):
-    """What a kernel takes: an array of some dimensions, or with none an integer."""
+    """One argument of a kernel: an array, or with 0 dimensions an integer."""
 
     dtype: str
     dimensions: int = 0
 
 
 INTEGER, INTEGERS, INTEGER_ROWS = Parameter("int64"), Parameter("int64", 1), Parameter("int64", 2)
+DOUBLES, DOUBLE_ROWS = Parameter("float64", 1), Parameter("float64", 2)
 
 # A kernel's parameters, and the function that writes its body from (code, *arguments).
 Blueprint = tuple[Sequence[Parameter], Callable[..., None]]
@@ -36,7 +35,7 @@ Blueprint = tuple[Sequence[Parameter], Callable[..., None]]
 class Kernel:
     """Machine code that runs without the GIL."""
 
-    def __init__(self, blueprint: Blueprint, target: targets.Target) -> None:
+    def __init__(self, blueprint: Blueprint, target: Target) -> None:
         parameters = blueprint[0]
         self._engine = binding.create_mcjit_compiler(*lower(blueprint, target))  # owns the code
         self._engine.finalize_object()
@@ -57,7 +56,7 @@ class Kernel:
         self._function(*arguments)
 
 
-def lower(blueprint: Blueprint, target: targets.Target) -> tuple[Any, Any]:
+def lower(blueprint: Blueprint, target: Target) -> tuple[Any, Any]:
     """The LLVM module of a kernel, and the machine that turns it into code."""
     parameters, write = blueprint
     module = ir.Module()
@@ -86,13 +85,11 @@ def lower(blueprint: Blueprint, target: targets.Target) -> tuple[Any, Any]:
 def kernel(design: Callable[..., Blueprint], *settings: Hashable) -> Kernel:
     """The kernel that `design(*settings)` describes. Equal settings share one."""
     with _compiling:
-        return _compile(design, settings, targets.current())
+        return _compile(design, settings, current())
 
 
 @functools.lru_cache(KERNELS_KEPT)
-def _compile(
-    design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: targets.Target
-) -> Kernel:
+def _compile(design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: Target) -> Kernel:
     with interrupts_deferred():
         return Kernel(design(*settings), target)
 

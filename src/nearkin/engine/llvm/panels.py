@@ -23,8 +23,8 @@ def transpose(
     target: Pointer,
     target_bytes: Operand,
 ) -> None:
-    """Write `rows` rows from `first` on, or the rows that `picks` lists from there, as columns."""
-    side = min(8, 8 * code.target.vector_bytes // bits_in(source.element))
+    """Copy `rows` rows into the columns of `target`: those from `first` on, in `source` or in `picks`."""
+    side = min(8, 8 * code.target.vector_bytes // bits_in(source.element))  # more would need more registers
 
     def row(position: Operand) -> Pointer:
         chosen = code.variable(first + position)
@@ -78,7 +78,7 @@ def pack(
 def transposing(dtype: str) -> Blueprint:
     def write(code: Routine, source: Array, target: Array) -> None:
         zero, no_picks = code.integer(0), source.data.view(source.length.element)
-        band = 256  # rows whose cache lines are still there when the next block needs them
+        band = 256  # target rows at a time: more read the source in longer runs, until they outgrow the cache
         with code.each(0, source.width, band) as left:
             code.call(
                 transpose,

@@ -1,7 +1,5 @@
 """Functions, loops, branches and variables, written as Python `with` blocks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +7,20 @@ from typing import Any
 from llvmlite import ir
 
 from nearkin.engine.llvm.target import Target
-from nearkin.engine.llvm.values import ADDRESS, Operand, Pointer, Type, Writer, vector
+from nearkin.engine.llvm.values import ADDRESS, Operand, Pointer, Type, Writer
+
+
+class Variable:
+    """A value that changes. LLVM keeps it in registers."""
+
+    def __init__(self, code: Writer, space: Any) -> None:
+        self.code, self.space = code, space
+
+    def get(self) -> Operand:
+        return Operand(self.code, self.code.builder.load(self.space))
+
+    def set(self, value: Operand) -> None:
+        self.code.builder.store(value.raw, self.space)
 
 
 class Routine(Writer):
@@ -27,11 +38,8 @@ class Routine(Writer):
         self._entry.branch(self._start)
         self.builder.ret_void()
 
-    def counting(self, element: Type, lanes: int) -> Operand:
-        """The vector 0, 1, 2, ..."""
-        return Operand(self, vector(element, lanes)(list(range(lanes))))
-
     def scratch(self, element: Type, count: int) -> Pointer:
+        """Room on the stack for `count` numbers."""
         space = self._entry.alloca(element, size=count)
         space.type, space.align = ADDRESS, 64
         return Pointer(self, space, element)
@@ -94,19 +102,6 @@ class Routine(Writer):
             only_while((rest := left.get()).differs(0))
             left.set(rest & (rest - 1))
             yield rest.lowest_bit()
-
-
-class Variable:
-    """A value that changes. LLVM keeps it in registers."""
-
-    def __init__(self, code: Routine, space: Any) -> None:
-        self.code, self.space = code, space
-
-    def get(self) -> Operand:
-        return Operand(self.code, self.code.builder.load(self.space))
-
-    def set(self, value: Operand) -> None:
-        self.code.builder.store(value.raw, self.space)
 
 
 def low_bits(count: Operand) -> Operand:

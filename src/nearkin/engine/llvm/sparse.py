@@ -4,37 +4,35 @@ A sum over two rows is what each adds alone, plus a correction for every column 
 an inverted index finds. Where that sum cancels or overflows, the two rows are merged column by column.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from nearkin.engine.llvm.collectors import Keep
-from nearkin.engine.llvm.folding import DenseWalk, Folding, Step
-from nearkin.engine.llvm.kernel import INTEGERS, Blueprint, Parameter
+from nearkin.engine.llvm.folding import CellReader, DenseWalk, Folding, Step
+from nearkin.engine.llvm.kernel import DOUBLE_ROWS, DOUBLES, INTEGERS, Blueprint
 from nearkin.engine.llvm.routine import Routine, low_bits
 from nearkin.engine.llvm.values import F64, I64, Array, Operand
 from nearkin.formula.formula import Structure
 
-LANES = 16
+LANES = 16  # reference rows finished at once: more fill wide vectors, but need more registers
+# A sum this many times smaller than its parts is redone by merging. Higher merges less, and loses more bits.
 TOLERATED_CANCELLATION = 8
-FLOATS, FLOAT_ROWS = Parameter("float64", 1), Parameter("float64", 2)
 
 
-class Lists(NamedTuple):
-    """Compressed rows. `positions` and `values` have at least one entry."""
+class Compressed(NamedTuple):
+    """Compressed rows or columns. `positions` and `values` have at least one entry."""
 
     starts: Array
     positions: Array
     values: Array
 
 
-LISTS = [INTEGERS, INTEGERS, FLOATS]
+COMPRESSED = [INTEGERS, INTEGERS, DOUBLES]
 
 
 @dataclass
@@ -42,7 +40,7 @@ class MergeWalk:
     """The columns that either of two rows stores, and then one that neither does, if there is one."""
 
     code: Routine
-    lists: tuple[Lists, Lists]
+    lists: tuple[Compressed, Compressed]
     notes: tuple[Array, Array]
     pair: tuple[Operand, Operand]
     rows: int = 1
@@ -73,22 +71,20 @@ class MergeWalk:
             yield Step(column.at_most(count - 1), lambda slot, is_word: [(cells[0], cells[1])])
             steps.set((column < count).choose(steps.get() + 1, count))
 
-    def note(self, from_end: int) -> tuple[Operand, Operand]:
-        x, y = (
-            notes.row(notes.length - from_end)[row] for notes, row in zip(self.notes, self.pair, strict=True)
-        )
-        return x, y
+    def note(self, from_end: int) -> tuple[Operand, ...]:
+        sides = zip(self.notes, self.pair, strict=True)
+        return tuple(notes.row(notes.length - from_end)[row] for notes, row in sides)
 
 
-def scanning(structure: Structure, keep: Keep) -> Blueprint:
-    """Queries against all of y. A summary's rows are what each record adds alone, then its notes."""
+def comparing_all(structure: Structure, keep: Keep) -> Blueprint:
+    """Queries against all of y. The summaries are those of `SparseRecords.summary`."""
     (tally,) = structure.tallies
     only_sums = set(tally.folds) == {"add"}
 
     def write(code: Routine, *arguments: Array) -> None:
-        x, y, inverted = (Lists(*arguments[k : k + 3]) for k in (0, 3, 6))
+        x, y, inverted = (Compressed(*arguments[k : k + 3]) for k in (0, 3, 6))
         x_lists, x_summary, y_summary, shared, offsets, numbers, *kept = arguments[9:]
-        folding, collector = Folding(code, structure, offsets, numbers), keep.collector(code, tuple(kept))
+        folding, collector = Folding(code, structure, offsets, numbers), keep.collector(code, kept)
         zero, references = code.constant(0, F64), y.starts.length - 1
 
         def terms(column: Operand, left: Operand, right: Operand) -> list[Operand]:
@@ -102,15 +98,11 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                 left_alone = terms(column, left, zero)
                 with code.each(inverted.starts[listed], inverted.starts[listed + 1]) as other:
                     row, right = inverted.positions[other], inverted.values[other]
-                    parts = zip(
-                        terms(column, left, right), left_alone, terms(column, zero, right), strict=True
-                    )
-                    for k, (both, only_left, only_right) in enumerate(parts):
-                        shared.row(k)[row] += both - (only_left + only_right)
+                    both, right_alone = terms(column, left, right), terms(column, zero, right)
+                    for k in range(len(both)):
+                        shared.row(k)[row] += both[k] - (left_alone[k] + right_alone[k])
 
-        def summaries(
-            query: Operand, first: Operand
-        ) -> Callable[[Operand, bool], list[tuple[Operand, Operand]]]:
+        def summaries(query: Operand, first: Operand) -> CellReader:
             return lambda k, is_word: [(x_summary.row(k)[query], (y_summary.row(k) + first).load(LANES))]
 
         with code.each(0, x.starts.length - 1) as query:
@@ -123,9 +115,8 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                     totals.append(left + right + (shared.row(k) + first).load(LANES))
                     (shared.row(k) + first).store(zero.spread(LANES))
                     size = abs(totals[-1])
-                    doubts.append(
-                        ~((size * TOLERATED_CANCELLATION >= abs(left) + abs(right)) & (size < math.inf))
-                    )
+                    keeps_digits = size * TOLERATED_CANCELLATION >= abs(left) + abs(right)
+                    doubts.append(~(keeps_digits & (size < math.inf)))
                 if structure.rescale:
                     doubts.append(folding.is_out_of_range(totals))
                 values = code.scratch(F64, LANES)
@@ -138,23 +129,17 @@ def scanning(structure: Structure, keep: Keep) -> Blueprint:
                     values[lane] = folding.value(walk)
                 collector.take(query, first, values.load(LANES), references - first)
 
-    return [*LISTS * 3, INTEGERS, *[FLOAT_ROWS] * 3, *Folding.parameters(structure), *keep.parameters], write
+    inputs = [*COMPRESSED * 3, INTEGERS, *[DOUBLE_ROWS] * 3]
+    return [*inputs, *Folding.parameters(structure), *keep.parameters], write
 
 
 def pairing(structure: Structure) -> Blueprint:
     def write(code: Routine, *arguments: Array) -> None:
-        lists = Lists(*arguments[:3]), Lists(*arguments[3:6])
+        lists = Compressed(*arguments[:3]), Compressed(*arguments[3:6])
         x_notes, y_notes, x_picks, y_picks, offsets, numbers, out = arguments[6:]
         folding = Folding(code, structure, offsets, numbers)
         with code.each(0, out.length) as k:
             out.data[k] = folding.value(MergeWalk(code, lists, (x_notes, y_notes), (x_picks[k], y_picks[k])))
 
-    return [
-        *LISTS * 2,
-        FLOAT_ROWS,
-        FLOAT_ROWS,
-        INTEGERS,
-        INTEGERS,
-        *Folding.parameters(structure),
-        FLOATS,
-    ], write
+    inputs = [*COMPRESSED * 2, DOUBLE_ROWS, DOUBLE_ROWS, INTEGERS, INTEGERS]
+    return [*inputs, *Folding.parameters(structure), DOUBLES], write

@@ -1,7 +1,5 @@
 """The few facts about a CPU that the kernels depend on."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager

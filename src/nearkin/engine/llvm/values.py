@@ -11,6 +11,7 @@ from llvmlite import ir
 from nearkin.engine.llvm.target import Target
 
 Type: TypeAlias = Any
+Operator: TypeAlias = "Callable[[Operand, Any], Operand]"
 BOOL, I8, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 F32, F64, ADDRESS = ir.FloatType(), ir.DoubleType(), ir.PointerType()
 TYPES = {"float32": F32, "float64": F64, "int32": I32, "int64": I64}
@@ -30,7 +31,7 @@ def vector(element: Type, lanes: int) -> Type:
 
 
 class Writer:
-    """Where values write their instructions."""
+    """The function that operands write their instructions into. `Routine` adds control flow to it."""
 
     module: Any
     builder: Any
@@ -48,15 +49,12 @@ class Writer:
     def intrinsic(self, name: str, result: Type | None, *arguments: Operand | Pointer) -> Operand:
         raws = [argument.raw for argument in arguments]
         signature = ir.FunctionType(result or ir.VoidType(), [raw.type for raw in raws])
-        function = self.module.globals.get(f"llvm.{name}") or ir.Function(
-            self.module, signature, f"llvm.{name}"
-        )
+        name = f"llvm.{name}"
+        function = self.module.globals.get(name) or ir.Function(self.module, signature, name)
         return Operand(self, self.builder.call(function, raws))
 
 
-def _operator(
-    on_floats: str, on_integers: str, *, reflected: bool = False
-) -> Callable[[Operand, Any], Operand]:
+def _operator(on_floats: str, on_integers: str, *, reflected: bool = False) -> Operator:
     def apply(self: Operand, other: Any) -> Operand:
         left, right = self.pair(other)[:: -1 if reflected else 1]
         instruction = getattr(self.code.builder, on_floats if self.is_float else on_integers)
@@ -65,7 +63,7 @@ def _operator(
     return apply
 
 
-def _comparison(sign: str) -> Callable[[Operand, Any], Operand]:
+def _comparison(sign: str) -> Operator:
     def apply(self: Operand, other: Any) -> Operand:
         left, right = self.pair(other)
         builder = self.code.builder
@@ -107,7 +105,7 @@ class Operand:
         return self.call("fabs")
 
     def __bool__(self) -> bool:
-        raise TypeError("a Operand is known only at run time; use Writer.when or Operand.choose")
+        raise TypeError("an Operand is known only at run time; use Routine.when or Operand.choose")
 
     def like(self, other: Operand | float) -> Operand:
         """`other` with as many lanes as this value, and with its type if `other` is a Python number."""
@@ -119,6 +117,7 @@ class Operand:
         return self.spread(right.lanes), right
 
     def spread(self, lanes: int) -> Operand:
+        """A scalar repeated in every lane. A vector stays as it is."""
         if self.lanes > 1 or lanes == 1:
             return self
         empty = vector(self.element, lanes)(ir.Undefined)
@@ -126,7 +125,7 @@ class Operand:
         return Operand(self.code, self.code.builder.shuffle_vector(first, empty, vector(I32, lanes)(None)))
 
     def shuffle(self, picks: Sequence[int], other: Operand | None = None) -> Operand:
-        """Pick lanes of this vector followed by `other`."""
+        """Pick lanes by number. Those of `other` are numbered after this vector's."""
         second = self.raw if other is None else other.raw
         order = vector(I32, len(picks))(list(picks))
         return Operand(self.code, self.code.builder.shuffle_vector(self.raw, second, order))
@@ -177,7 +176,7 @@ class Operand:
         """self * factor + addend, fused wherever the CPU can, so that every kernel rounds alike."""
         return self.call("fma", factor, addend) if self.code.target.has_fma else self * factor + addend
 
-    def reduce(self, fold: Callable[[Operand, Operand], Operand]) -> Operand:
+    def reduce(self, fold: Operator) -> Operand:
         """Fold the lanes into one, by halves."""
         if self.lanes == 2:
             return fold(self.lane(0), self.lane(1))
@@ -218,10 +217,8 @@ class Pointer:
     def __getitem__(self, offset: Operand | int) -> Operand:
         return (self + offset).load()
 
-    def __setitem__(self, offset: Operand | int, value: Operand | float) -> None:
-        (self + offset).store(
-            value if isinstance(value, Operand) else self.code.constant(value, self.element)
-        )
+    def __setitem__(self, offset: Operand | int, value: Operand) -> None:
+        (self + offset).store(value)
 
     def view(self, element: Type) -> Pointer:
         return Pointer(self.code, self.raw, element)
@@ -236,9 +233,8 @@ class Pointer:
     def load(self, lanes: int = 1, mask: Operand | None = None) -> Operand:
         """Lanes outside `mask` are not read, and come back as zero."""
         if mask is None:
-            return Operand(
-                self.code, self.code.builder.load(self.raw, typ=vector(self.element, lanes), align=1)
-            )
+            loaded = self.code.builder.load(self.raw, typ=vector(self.element, lanes), align=1)
+            return Operand(self.code, loaded)
         zeros = self.code.constant(0, self.element).spread(lanes)
         name = f"masked.load.{zeros.suffix}.p0"
         return self.code.intrinsic(name, zeros.raw.type, self, self.code.constant(1, I32), mask, zeros)

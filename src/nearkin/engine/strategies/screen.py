@@ -5,11 +5,9 @@ With x̂ and ŷ the rounded rows and e each one's rounding error, |x − y| ≥ 
 
     |x − y|² ≥ (1 − t) (a(x) + a(y) − 2 x̂·ŷ),   where a(x) = |x̂|² − 2 e(x)² / (t (1 − t)).
 
-The rows with the lowest bounds are candidates. Once the best of those beat the bound of the last,
-no other row can; a query for which they do not is tried again with more.
+The rows with the lowest bounds are the candidates. If the answer among them is nearer than the highest
+of their bounds, no other row can belong to it. Otherwise the query is tried again with more candidates.
 """
-
-from __future__ import annotations
 
 import math
 from collections.abc import Sequence
@@ -34,11 +32,14 @@ T = 0.02  # the bound is tightest where rounding errors are this share of the di
 COLUMNS = range(24, 60_000)  # fewer gain nothing, and more could overflow a 32-bit total
 LARGEST_SAFE = 1e30  # float32 scores stay finite below this
 COST = 0.25  # against a full scan, as measured on the float32 cases of the search benchmark
-TRIAL_QUERIES = 96  # these go first, so that the rest start with enough candidates
+TRIAL_QUERIES = 96  # these go first, to find how many candidates the data needs: more are surer, and slower
 CANDIDATES_PER_BLOCK = 2**18  # more take more memory, and fewer make more passes over the bytes
+SAMPLE_ROWS = 512  # these set the centre and the unit: more find them better, and take longer to sort
+ROUNDED_PER_TASK = 2**20  # cells: more have less overhead, but leave fewer tasks for the threads
 
 
 def _candidate_count(k: int, breadth: float) -> int:
+    """More candidates prove more queries at the first try, but each needs the exact kernel."""
     return int(breadth * (2 * k + 8))
 
 
@@ -48,11 +49,12 @@ def _pays(reference: Floats, search: Search, breadth: float) -> bool:
     count, columns = _candidate_count(search.goal.k, breadth), len(search.squares.weights)
     if search.is_forced:
         return count < len(reference) / 4
+    # A higher price for a candidate turns the screen away from more searches, both losing and winning ones.
     return count * (20_000 + 100 * columns) < len(reference) * columns
 
 
 class ByteScreen(Strategy):
-    name, patience, scouted_patience = "screen", 3, 3
+    name, patience, scouted_patience = "screen", 3, 3  # equal, since a scout would tell nothing new
 
     @staticmethod
     def applies(reference: Records, search: Search) -> bool:
@@ -63,7 +65,7 @@ class ByteScreen(Strategy):
 
     @staticmethod
     def building_cost(reference: Floats, search: Search) -> float:
-        return 1e7 + 100 * reference.size
+        return 1e7 + 100 * reference.size  # higher builds later; the fixed part spares small references
 
     def __init__(self, reference: Floats, search: Search, saved: Sequence[Integers] = ()) -> None:
         squares, work = search.squares, search.work
@@ -71,27 +73,25 @@ class ByteScreen(Strategy):
         self.reference, self.is_tried = reference, False
         self.breadth = 1.0  # how many more candidates than usual this data has needed
         columns = len(squares.weights)
-        sample = reference[:: max(1, len(reference) // 512), :columns].astype(np.float64)
+        sample = reference[:: max(1, len(reference) // SAMPLE_ROWS), :columns].astype(np.float64)
         with np.errstate(all="ignore"):
             self.centre = np.median(sample, axis=0)
             self.unit = float(np.median(abs((sample - self.centre) * np.sqrt(squares.weights)).max(axis=1)))
             self.stretch = np.sqrt(squares.weights, dtype=np.float64) / self.unit
-        # The first and last shares leave room for the rounding of the float32 arithmetic below.
+        # The factors of a(x). The first and last leave room for the rounding of the float32 scores.
         rounding = (16 + 4 * math.sqrt(columns)) * float(np.finfo(np.float32).eps)
-        self.shares = np.array([1 - rounding, -2.001 / (T * (1 - T)), -1e-15])
+        self.factors = np.array([1 - rounding, -2.001 / (T * (1 - T)), -1e-15])
         self.words = -(-columns // 4)
         self.rounded = np.zeros((len(reference), self.words + 3), np.float32)
-        work.map(
-            lambda span: self._round(reference[span], 0, self.rounded[span]),
-            spans(len(reference), 2**20 // columns),
-        )
+        tasks = spans(len(reference), ROUNDED_PER_TASK // columns)
+        work.map(lambda span: self._round(reference[span], 0, self.rounded[span]), tasks)
         self.is_safe = bool((abs(self.rounded[:, -1]) < LARGEST_SAFE).all())
         sweep = Sweep(lambda x, y: apply("byte_dot", x, y), 0, self.words, holds_words=True)
         self.scoring = Formula((Tally((sweep,)),), _score, "float32", notes=3)
 
     def _round(self, records: Any, offset: int, out: Floats) -> Floats:
         round_rows = kernel(rounding_to_bytes, records.dtype.name)
-        round_rows(records, self.centre, self.stretch, self.shares, offset, out)
+        round_rows(records, self.centre, self.stretch, self.factors, offset, out)
         return out
 
     def cost(self, search: Search) -> float:
@@ -105,17 +105,18 @@ class ByteScreen(Strategy):
             self.is_tried |= is_trial
             left = np.arange(start, min(start + (TRIAL_QUERIES if is_trial else size + 1), len(queries)))
             start, share, breadth = start + len(left), work.part(len(left) / len(queries)), self.breadth
-            tolerated = len(left) // 32
+            tolerated = len(left) // 32  # more failures than this widen the search of all later queries
             while len(left) and self.is_safe and _pays(self.reference, search, breadth):
                 left = left[~self._try(search._replace(work=share), left, breadth)]
+                # A rise that later queries inherit is small. For a few queries, a large one saves passes.
                 share, breadth = work.part(0), breadth * (1.5 if len(left) > tolerated else 2.5)
-                if len(left) > tolerated:  # too few for this data, so later queries start with more
+                if len(left) > tolerated:
                     self.breadth = breadth
             if len(left):
                 scan_all(rule, queries, self.reference, goal, share, left)
 
     def _try(self, search: Search, owners: Integers, breadth: float) -> NDArray[np.bool_]:
-        """Collect the queries whose answer these candidates prove, and say which those are."""
+        """Search among candidates. Collect the answers that are proven, and say which queries have one."""
         assert search.squares is not None
         rule, queries, goal, work = search[:4]
         some, bound, count = queries[owners], search.squares.bound or rule, _candidate_count(goal.k, breadth)
@@ -126,20 +127,15 @@ class ByteScreen(Strategy):
         is_full = (candidates.rows[:, 0] != NO_ROW) & (abs(rounded[:, -1]) < LARGEST_SAFE)
         rows = np.where(is_full[:, None], candidates.rows, 0)
         query_rows = np.arange(len(some)).repeat(count)
-        values = paired_values(rule, some, self.reference, work.part(0), query_rows, rows.ravel()).reshape(
-            rows.shape
-        )
+        values = paired_values(rule, some, self.reference, work.part(0), query_rows, rows.ravel())
+        values = values.reshape(rows.shape)
 
+        # The least distance of any row that is not a candidate, with slack for the exact kernel's rounding.
         slack = 1 - max((4 * len(self.centre) + 16) * float(np.finfo(rule.dtype).eps), 1e-6)
         notes = [some[:, k - bound.notes] for k in range(bound.notes)]
         with np.errstate(all="ignore"):
-            squares = (
-                (1 - T)
-                * slack
-                * np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0)
-                * self.unit
-                * self.unit
-            )
+            last_bound = np.maximum(candidates.distances[:, 0] + rounded[:, -1], 0)
+            squares = (1 - T) * slack * last_bound * self.unit * self.unit
             others = slack * bound.finish(Pair([squares], notes, notes, 1.0))
         facts = np.finfo(rule.dtype)
         is_in_range = (squares > facts.tiny / facts.eps) & (squares < np.inf)

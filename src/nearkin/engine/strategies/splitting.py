@@ -1,7 +1,5 @@
 """Order the reference so that rows which are alike share a leaf."""
 
-from __future__ import annotations
-
 import functools
 from typing import NamedTuple
 
@@ -14,8 +12,9 @@ from nearkin.engine.llvm.growing import partitioning
 from nearkin.engine.llvm.kernel import kernel
 from nearkin.formula.bounds import Axes
 
-SAMPLE_FRACTIONS = np.arange(1, 257) * (5**0.5 - 1) / 2 % 1  # evenly axes, in step with no periodic data
-CELLS_PER_TASK = 2**16
+# Where a node is sampled. Multiples of the golden ratio spread evenly, and match no period in the data.
+SAMPLE_FRACTIONS = np.arange(1, 257) * (5**0.5 - 1) / 2 % 1
+CELLS_PER_TASK = 2**16  # more need fewer NumPy calls, but leave fewer tasks for the threads
 
 
 class Leaves(NamedTuple):
@@ -34,7 +33,7 @@ def split_into_leaves(records: Floats, axes: Axes, work: Work) -> Leaves:
         slots, thresholds = _choose_cuts(records, order, some, axes)
         plan = np.column_stack([some, slots])
         kernel(partitioning, records.dtype.name)(records, order, spare, plan, thresholds)
-        # Rows that look all alike are halved as they stand, in order of row number.
+        # A node whose sample offers no cut is halved as it stands, in order of row number.
         halfway = some[:, 0] + (some[:, 1] - some[:, 0] + FAN_OUT) // (2 * FAN_OUT) * FAN_OUT
         return np.where(np.isnan(thresholds), halfway, plan[:, 2])
 
@@ -51,20 +50,22 @@ def split_into_leaves(records: Floats, axes: Axes, work: Work) -> Leaves:
 
 
 def _group_by_gaps(records: Floats, slots: Integers) -> tuple[Integers, Integers]:
-    """One gap in a leaf blinds its box in that column, so rows with the same gaps go together."""
+    """Put rows with the same gaps together, since one gap leaves a box without a bound in that column."""
     gaps = np.isnan(records)[:, slots]
     if not gaps.any():
         return np.arange(len(records)), np.array([0, len(records)])
     patterns = np.packbits(gaps[:, gaps.any(axis=0)], axis=1)
     order = np.lexsort([*patterns.T[::-1], gaps.sum(axis=1)])
     changes = np.flatnonzero((patterns[order[1:]] != patterns[order[:-1]]).any(axis=1)) + 1
+    # Small groups are joined: keeping them apart would give tighter boxes, but leaves that are mostly empty.
     is_large = np.diff(changes, prepend=0, append=len(records)) >= FAN_OUT // 2
     return order, np.concatenate([[0], changes[is_large[:-1] | is_large[1:]], [len(records)]])
 
 
 def _choose_cuts(records: Floats, order: Integers, nodes: Integers, axes: Axes) -> tuple[Integers, Floats]:
-    """For each node, the cut that puts a sample's rows farthest from the boxes across it."""
+    """For each node, the slot and threshold that put sampled rows farthest from the other side's box."""
     sizes = nodes[:, 1] - nodes[:, 0]
+    # More quantiles, and more sampled rows for each, find better cuts but slow the build.
     kept = 16 if sizes.mean() > 4 * FAN_OUT else 8
     step = int(np.clip(sizes.mean() // 128, 1, 16))
     places = nodes[:, :1] + (sizes[:, None] * SAMPLE_FRACTIONS[: kept * step]).astype(np.int64)
@@ -82,6 +83,9 @@ def _choose_cuts(records: Floats, order: Integers, nodes: Integers, axes: Axes) 
 
 @functools.cache
 def _pairs_across(count: int) -> Floats:
-    """[i, j]: in how many of the pairs that cut j separates, rise i lies between row and box."""
+    """[i, j]: how much the rise between sorted values i and i + 1 counts towards the gain of cut j.
+
+    The gain sums, over the pairs that the cut separates, each value's distance to the other side's box.
+    """
     rise, cut = np.ogrid[1:count, 1:count]
     return np.asarray((rise <= cut) * rise * (count - cut) + (rise >= cut) * (count - rise) * cut, float)

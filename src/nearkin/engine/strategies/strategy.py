@@ -12,7 +12,7 @@ from nearkin.formula.bounds import Boxes, Squares
 
 
 class Search(NamedTuple):
-    """Some queries, what they are after, and the formula with its bounds."""
+    """Some queries, their goal, and the formula with its bounds."""
 
     rule: Any  # a Formula or, if there are no bounds, any Rule
     queries: Records
@@ -30,7 +30,7 @@ class Strategy(ABC):
     # It is built once the queries would otherwise cost this many times its build. A higher number
     # wastes less on data that it cannot prune, and starts to help later on data that it can.
     patience: ClassVar[float] = 0
-    # The patience once a build on a sample of the rows has shown that it prunes well.
+    # The lower patience that holds if a scout, which is a build on a sample of the rows, prunes well.
     scouted_patience: ClassVar[float] = 0
 
     def __init__(self, reference: Any, search: Search, saved: Sequence[Integers] = ()) -> None:
@@ -44,7 +44,7 @@ class Strategy(ABC):
     @staticmethod
     @abstractmethod
     def building_cost(reference: Any, search: Search) -> float:
-        """In instructions on single numbers."""
+        """The work of building it, in instructions on single numbers."""
 
     @abstractmethod
     def cost(self, search: Search) -> float:
@@ -52,7 +52,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def run(self, search: Search) -> None:
-        """Give the search's goal the rows that it is after."""
+        """Find the rows that the search's goal asks for, and hand them to it."""
 
     def saved(self) -> Sequence[Integers]:
         """Arrays from which it can be built again quickly, if its build is slow."""
