@@ -1,5 +1,7 @@
 """Plans that fold a term over columns of floats, dense or sparse."""
 
+from __future__ import annotations  # evaluated ones would be kept with the closures of every plan
+
 import math
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """A measure with its parameters checked and its direction chosen."""
 
+from __future__ import annotations  # evaluated ones would be kept with the closures of every plan
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
