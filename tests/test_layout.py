@@ -57,6 +57,10 @@ def test_formulas_and_tables_need_no_compiler():
     assert loaded_by(f"import {', '.join(names)}", "llvmlite", "numba") == []
 
 
+def test_a_matrix_of_arrays_loads_no_code_for_tables():
+    assert loaded_by("import nearkin; nearkin.cdist([[0.0]], [[1.0]])", "nearkin.tables.profile") == []
+
+
 def test_matrices_and_search_load_no_heavy_library():
     program = """
 import nearkin as nk

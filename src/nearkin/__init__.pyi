@@ -27,11 +27,11 @@ from .preprocessing.discretizer import Discretizer as Discretizer
 from .preprocessing.encoder import BinaryEncoder as BinaryEncoder
 from .preprocessing.scaler import Scaler as Scaler
 from .search.axioms import check_axioms as check_axioms
+from .search.calls import nearest as nearest
+from .search.calls import within as within
 from .search.explanation import Explanation as Explanation
 from .search.index import Index as Index
 from .search.index import Neighbors as Neighbors
-from .search.calls import nearest as nearest
-from .search.calls import within as within
 from .tables.inference import infer_schema as infer_schema
 from .tables.kinds.asymmetric import Asymmetric as Asymmetric
 from .tables.kinds.binary import Binary as Binary

@@ -12,7 +12,7 @@ import nearkin as nk
 from nearkin import Asymmetric, Binary, Ignore, Interval, Nominal, Ordinal, Ratio
 from nearkin.tables import profile
 from nearkin.tables.fitted_table import FittedTable
-from nearkin.tables.table_profile import TableProfile, in_memory, profile_table
+from nearkin.tables.table_profile import TableProfile, profile_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice", "error::RuntimeWarning")
 NAN = np.nan
@@ -181,7 +181,7 @@ def test_conflicting_orders_are_refused():
 
 def fitted(table, schema=None, merged=None):
     """From the table itself, or from the merged profiles of its parts."""
-    return FittedTable.fit([("X", table)], schema, (lambda *_: [merged]) if merged else in_memory)
+    return FittedTable.fit([("X", table)], schema, merged and (lambda *_: [merged]))
 
 
 def random_table(seed, rows=60):

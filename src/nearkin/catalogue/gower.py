@@ -5,6 +5,7 @@ column skips joint zeros, a second plane clears the bits of its zeros. No weight
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +14,11 @@ from nearkin.catalogue.measure import Measure
 from nearkin.catalogue.presence import BitCount, Presence, in_both, in_query
 from nearkin.formula.bounds import Axes, Boxes
 from nearkin.formula.formula import Formula, Pair, Sweep, Tally
+from nearkin.formula.terms import DIFFERENCE, MISMATCH, Term
 from nearkin.formula.trace import Value, snap_to_one
-from nearkin.tables.fitted_column import DIFFERENCE, MISMATCH, FittedColumn, Term
+
+if TYPE_CHECKING:  # a call on arrays need not load the code for tables
+    from nearkin.tables.fitted_column import FittedColumn
 
 CELLS_AT_ONCE = 2**16  # more need fewer NumPy calls, until a block outgrows the cache
 
@@ -27,7 +31,7 @@ def _comparable(x: Sequence[Value], y: Sequence[Value]) -> Value:
 class WeightedMean:
     """Lays out the records of a fitted table, and writes the formulas that compare them."""
 
-    def __init__(self, columns: Sequence[FittedColumn], weights: Floats) -> None:
+    def __init__(self, columns: Sequence["FittedColumn"], weights: Floats) -> None:
         self.columns, self.weights = columns, weights
         # The order of the runs fixes the last bit of the sum, so a new term comes after these two.
         runs: dict[Term, list[int]] = {DIFFERENCE: [], MISMATCH: []}
@@ -100,7 +104,7 @@ class WeightedMean:
                 distance = presence.if_enough(distance, weights[in_both], weights.get(in_query), min_overlap)
             return 1 - distance if as_similarity else distance
 
-        denominators = [presence.tally(self.words.start, counts, self.planes)] if varies else []
+        denominators = [presence.tally(self.words.start, count, self.planes) for count in counts]
         rule, bound = (
             Formula((self._numerator(has_gaps=has_gaps, on_boxes=on_boxes), *denominators), finish)
             for on_boxes in (False, True)

@@ -61,18 +61,17 @@ class Presence:
             total += weight * np.bitwise_count(bits[:, slots] & masks).sum(axis=1, dtype=np.uint8)
         return total
 
-    def tally(self, start: int, counts: Sequence[BitCount], planes: int = 1) -> Tally:
-        """A total for each count: the weight of the columns that it counts."""
+    def tally(self, start: int, count: BitCount, planes: int = 1) -> Tally:
+        """A total: the weight of the columns that `count` counts."""
         parts = len(self.masks)
 
-        def term(x: Value, y: Value, weight: Value) -> tuple[Value, ...]:
+        def term(x: Value, y: Value, weight: Value) -> Value:
             pairs = [(as_tuple(x)[part::parts], as_tuple(y)[part::parts]) for part in range(parts)]
-            return tuple(weight * reduce(np.add, (count(*pair) for pair in pairs)) for count in counts)
+            return weight * reduce(np.add, (count(*pair) for pair in pairs))
 
         shifts = [np.array([plane * self.words, 0]) for plane in range(planes)]  # move the word, not its mask
         masks = np.vstack([self.masks.view(np.int64) + shift for shift in shifts])
-        sweep = Sweep(term, start, len(self.weights), (self.weights,), len(masks), True, masks)
-        return Tally((sweep,), (np.add,) * len(counts))
+        return Tally((Sweep(term, start, len(self.weights), (self.weights,), len(masks), True, masks),))
 
     def counting(self, start: int, count: BitCount, planes: int = 1) -> Formula:
         """A formula for the number of columns that `count` counts, whatever their weights."""

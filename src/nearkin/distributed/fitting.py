@@ -22,9 +22,9 @@ class _PartitionSurvey(Survey):
 
     def __init__(self, graph: Graph, tables: list[DaskTable]) -> None:
         self.graph, self.tables = graph, tables
-        self.by_label = {table.label: table for table in tables}
+        self.by_label, self.profiles = {table.label: table for table in tables}, self._profiles
 
-    def profiles(self, tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
+    def _profiles(self, tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
         graph, merged = self.graph, []
         for label, head in tables:
             own = {name: kind for name, kind in declared.items() if name in head}

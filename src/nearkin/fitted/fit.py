@@ -1,27 +1,22 @@
 """The one step from a call's arguments and its data to a `Fitted`."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from nearkin.base.faults import Fault, TypeFault
+from nearkin.base.faults import Fault
 from nearkin.base.threads import Work
-from nearkin.base.wording import Argument, Phrase
+from nearkin.base.wording import Argument
 from nearkin.catalogue import registry
 from nearkin.catalogue.measure import Measure, Trait
 from nearkin.fitted.fitted import Fitted, Inputs
-from nearkin.fitted.function import fit_function
-from nearkin.fitted.mixed import FittedMixed, as_table
 from nearkin.fitted.numeric import FittedNumeric
 from nearkin.fitted.numeric_columns import NumericColumns, choose_columns
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
-from nearkin.tables.fitted_table import FittedTable
-from nearkin.tables.frames import Columns, is_table
-from nearkin.tables.schema import Schema, SchemaLike
-from nearkin.tables.table_profile import TableProfile, in_memory, read_together
+from nearkin.tables.frames import is_table
 
 Metric: TypeAlias = str | Measure | Callable[..., float]
 MISSING = (None, "raise", "skip", "propagate")
@@ -32,7 +27,7 @@ class Request(NamedTuple):
 
     metric: Metric | None  # None for the one that suits the input
     params: dict[str, Any]
-    schema: SchemaLike = None
+    schema: Any = None
     missing: str | None = None
     as_similarity: bool = False
     usual_missing: str = "raise"  # this call's default, where the measure has none of its own
@@ -41,8 +36,7 @@ class Request(NamedTuple):
 class Survey:
     """How fitting sees the whole of its inputs. Dask's survey reads partitions, and the inputs are heads."""
 
-    def profiles(self, tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
-        return in_memory(tables, declared)
+    profiles: Any = None  # a `Profiling`, where the tables are not in memory
 
     def numbers(self, fitted: Fitted, rows: list[Rows]) -> list[Any]:
         """Each input's numbers, for a measure that learns from them."""
@@ -61,19 +55,13 @@ def fit(
         raise Fault(Argument("missing", missing), ': choose "raise", "skip" or "propagate"')
     measure = measure_of(default_metric(inputs[0][1], schema) if metric is None else metric)
     if measure is None:
+        from nearkin.fitted.function import fit_function
+
         return fit_function(inputs, metric, params, schema, missing or usual, survey.profiles)
     if measure.on_columns:
-        if params:
-            remedy = ("weights and ranges belong to the columns, as in ", Phrase.COLUMN_WEIGHT)
-            raise TypeFault(f"{measure.name} has no parameter {next(iter(params))!r}", remedy=remedy)
-        tables = read_together([(label, as_table(given, label)) for label, given in inputs])
-        mixed = FittedMixed(
-            missing or "skip", as_similarity, measure, FittedTable.fit(tables, schema, survey.profiles)
-        )
-        pairs = zip(inputs, tables, strict=True)
-        return mixed, [
-            mixed.read(given, label, work, partial=False, cells=cells) for (label, given), (_, cells) in pairs
-        ]
+        from nearkin.fitted.mixed import fit_mixed  # a call on arrays need not load the code for tables
+
+        return fit_mixed(inputs, measure, params, schema, missing or "skip", as_similarity, survey.profiles)
 
     rule, params = missing or ("skip" if measure.has(Trait.SKIPS_GAPS) else usual), dict(params)
     columns, matrices = choose_columns(

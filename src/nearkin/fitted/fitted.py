@@ -1,5 +1,7 @@
 """What every fitted measure offers."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
@@ -11,8 +13,10 @@ from nearkin.base.threads import Work
 from nearkin.catalogue.measure import Measure
 from nearkin.fitted.plan import Plan
 from nearkin.inputs.rows import Rows
-from nearkin.tables.fitted_table import FittedTable
-from nearkin.tables.schema import Schema
+
+if TYPE_CHECKING:
+    from nearkin.tables.fitted_table import FittedTable
+    from nearkin.tables.schema import Schema
 
 Inputs = list[tuple[str, Any]]  # each argument's name and value
 

@@ -121,7 +121,10 @@ def _skipping(
             value = formula.finish(pair._replace(totals=totals))
             return presence.if_enough(value, overlap, known and known[0], min_overlap)
 
-        tallies = *map(on_shared_columns, formula.tallies), presence.tally(columns, counts)
+        tallies = (
+            *map(on_shared_columns, formula.tallies),
+            *(presence.tally(columns, count) for count in counts),
+        )
         return replace(formula, tallies=tallies, finish=finish)
 
     def with_presence(values: Any) -> Floats:

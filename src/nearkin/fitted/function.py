@@ -18,7 +18,6 @@ from nearkin.fitted.numeric_columns import choose_columns
 from nearkin.fitted.plan import Plan
 from nearkin.inputs.arrays import as_dense, is_sparse, refuse_cells
 from nearkin.inputs.rows import Rows
-from nearkin.tables.table_profile import Profiling
 
 CALL_COST = 2e5  # a Python call, in instructions on single numbers
 _PROPAGATE = Argument("missing", "propagate")
@@ -72,7 +71,7 @@ class FittedFunction(OnNumbers):
 
 
 def fit_function(
-    inputs: Inputs, function: Any, params: dict[str, Any], schema: Any, missing: str, profiling: Profiling
+    inputs: Inputs, function: Any, params: dict[str, Any], schema: Any, missing: str, profiling: Any
 ) -> tuple[Fitted, list[Rows]]:
     if missing == "skip":
         remedy = ("with ", _PROPAGATE, " your function sees the gaps")

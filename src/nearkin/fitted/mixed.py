@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.base.faults import Fault
+from nearkin.base.faults import Fault, TypeFault
 from nearkin.base.threads import Work
-from nearkin.base.wording import Argument
+from nearkin.base.wording import Argument, Phrase
 from nearkin.catalogue.gower import WeightedMean
 from nearkin.catalogue.measure import Measure
-from nearkin.fitted.fitted import Fitted, Variant
+from nearkin.fitted.fitted import Fitted, Inputs, Variant
 from nearkin.fitted.plan import Plan
 from nearkin.inputs.arrays import is_sparse
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 from nearkin.tables.fitted_table import FittedTable
+from nearkin.tables.table_profile import Profiling, read_together
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +33,11 @@ class FittedMixed(Fitted):
         mean: WeightedMean = self.measure.on_columns(list(self.table.columns.values()), self.table.weights)
         return mean
 
-    def read(self, given: Any, label: str, work: Work, *, partial: bool = True, cells: Any = None) -> Rows:
-        """`cells` are the columns of `given`, if those have been read already."""
-        values = self.table.encode(as_table(given, label) if cells is None else cells, label, partial=partial)
+    def read(self, given: Any, label: str, work: Work) -> Rows:
+        return self.accept(self.table.encode(_as_table(given, label), label, partial=True), label, given)
+
+    def accept(self, values: Floats, label: str, given: Any) -> Rows:
+        """Make rows of the encoded cells of `given`."""
         is_single = isinstance(given, np.ndarray) and given.dtype == np.float32
         has_gaps = bool(np.isnan(values.min(initial=0)))
         if has_gaps and self.missing == "propagate":
@@ -71,7 +74,27 @@ class FittedMixed(Fitted):
         }
 
 
-def as_table(given: Any, label: str) -> Any:
+def fit_mixed(
+    inputs: Inputs,
+    measure: Measure,
+    params: dict[str, Any],
+    schema: Any,
+    missing: str,
+    as_similarity: bool,
+    profiling: Profiling | None,
+) -> tuple[Fitted, list[Rows]]:
+    if params:
+        remedy = ("weights and ranges belong to the columns, as in ", Phrase.COLUMN_WEIGHT)
+        raise TypeFault(f"{measure.name} has no parameter {next(iter(params))!r}", remedy=remedy)
+    tables = read_together([(label, _as_table(given, label)) for label, given in inputs])
+    fitted = FittedMixed(missing, as_similarity, measure, FittedTable.fit(tables, schema, profiling))
+    pairs = zip(tables, inputs, strict=True)
+    return fitted, [
+        fitted.accept(fitted.table.encode(cells, label), label, given) for (label, cells), (_, given) in pairs
+    ]
+
+
+def _as_table(given: Any, label: str) -> Any:
     if is_sparse(given):
         raise TypeError(
             f"{label} is sparse, but gower is for tables; use cityblock or jaccard, or call .toarray()"

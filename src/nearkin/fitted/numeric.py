@@ -1,10 +1,12 @@
 """Measures of rows whose columns are all numbers."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +23,9 @@ from nearkin.fitted.plan import Plan
 from nearkin.fitted.setting import Setting
 from nearkin.inputs.arrays import as_dense, as_floats, as_numbers, blocks, form_of, is_sparse, refuse_cells
 from nearkin.inputs.rows import Rows
-from nearkin.tables.fitted_table import FittedTable
+
+if TYPE_CHECKING:
+    from nearkin.tables.fitted_table import FittedTable
 
 _SKIP = Argument("missing", "skip")
 
@@ -101,7 +105,7 @@ class FittedNumeric(OnNumbers):
     def passes_gaps_on(self) -> bool:
         return self.setting.measure.has(Trait.PASSES_NON_FINITE) and not self.as_similarity
 
-    def learning(self, data: list[Any]) -> "FittedNumeric":
+    def learning(self, data: list[Any]) -> FittedNumeric:
         """The same, with what its measure learns from these numbers."""
         assert self.setting.measure.configure is not None
         return replace(

@@ -1,10 +1,12 @@
 """Which columns of the input are compared, and with what weights, when all must be numbers."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +15,11 @@ from nearkin.base.arrays import Floats
 from nearkin.base.wording import quote, suggestion
 from nearkin.inputs.arrays import as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
-from nearkin.tables.fitted_table import FittedTable
 from nearkin.tables.frames import Columns, is_table, measurements, read_columns
-from nearkin.tables.table_profile import Profiling
+
+if TYPE_CHECKING:
+    from nearkin.tables.fitted_table import FittedTable
+    from nearkin.tables.table_profile import Profiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class NumericColumns:
     def table(self) -> FittedTable | None:
         if self.fitted_table or self.headers is None:
             return self.fitted_table
+        from nearkin.tables.fitted_table import FittedTable
+
         empty = {name: np.empty(0) for name in self.headers}
         return FittedTable.fit([("X", empty)], dict.fromkeys(empty, "interval"), as_numbers_for="")
 
@@ -85,7 +91,12 @@ class NumericColumns:
 
 
 def choose_columns(
-    inputs: Sequence[tuple[str, Any]], schema: Any, w: Any, measure: str, missing: str, profiling: Profiling
+    inputs: Sequence[tuple[str, Any]],
+    schema: Any,
+    w: Any,
+    measure: str,
+    missing: str,
+    profiling: Profiling | None,
 ) -> tuple[NumericColumns, list[Any]]:
     """The columns of these inputs, and each one's matrix."""
     if schema is None and not any(type(given) is not np.ndarray and is_table(given) for _, given in inputs):
@@ -100,6 +111,8 @@ def choose_columns(
     if (first := found[0]) and all(each and each[0] == first[0] for each in found):
         columns = NumericColumns(len(first[0]), _weights(w, first[0]), first[0])
         return columns, [each[1][:, columns.kept] for each in found if each]
+    from nearkin.tables.fitted_table import FittedTable  # a call on arrays need not load it
+
     tables = [pair for pair in inputs if is_table(pair[1])] or inputs
     table = FittedTable.fit(tables, schema, profiling, as_numbers_for=measure)
     names = tuple(table.columns)

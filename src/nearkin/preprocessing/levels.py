@@ -55,7 +55,11 @@ class Levels:
             return cls(list(names), replace(encoding, spelling=fitted.spelling), True)
         if fitted.takes_quantities:
             fitted = fit_column(name, Nominal(), profile)
-        for remark in remarks_on_case(profile, True) if fitted.fold_case else ():
+        for remark in (
+            remarks_on_case(profile, True)
+            if len(fitted.levels) < len(profile.tally or ()) and fitted.fold_case
+            else ()
+        ):
             announce(remark.finding, column=name)
         names = _sorted(fitted.levels)
         return cls(names, replace(fitted, levels=tuple(names)), len(names) <= 2 or is_quantity)

@@ -1,45 +1,18 @@
 """What a kind learns from a column: how its cells become numbers, and how those are compared."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
-from nearkin.formula.trace import Value, larger, smaller
+from nearkin.formula.terms import DIFFERENCE, MISMATCH, Term
 from nearkin.tables.column import Column
 from nearkin.tables.text.columns import as_quantities, without_gap_words
 from nearkin.tables.text.spelling import Spelling
-
-
-class Term(NamedTuple):
-    """How far apart two encoded cells are. Columns that share a term are summed in one loop.
-
-    Both functions are written with operators and NumPy's element-wise functions, and are compiled. Their
-    last arguments are the column's `coefficients`. Where a cell is a gap (NaN), they give NaN or 0.
-    """
-
-    between: Callable[..., Value]  # from (x, y)
-    # From (x, low, high): at most `between(x, y)` for every y from low to high. Search skips rows by it.
-    least: Callable[..., Value]
-    slots: int = 1  # the numbers that a cell takes; above 1, each argument is a tuple of them
-    is_mismatch: bool = False  # it gives true or false, not an amount
-
-
-def _difference(x: Value, y: Value) -> Value:
-    return abs(x - y)
-
-
-def _mismatch(x: Value, y: Value) -> Value:
-    return (x < y) | (x > y)
-
-
-DIFFERENCE = Term(_difference, lambda x, low, high: _difference(x, smaller(larger(x, low), high)))
-MISMATCH = Term(_mismatch, lambda x, low, high: (x < low) | (x > high), is_mismatch=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -14,7 +14,7 @@ from nearkin.tables.frames import Columns, read_columns
 from nearkin.tables.inference import schema_from_profile
 from nearkin.tables.kind import fit_column
 from nearkin.tables.schema import Schema, SchemaLike
-from nearkin.tables.table_profile import Profiling, in_memory, profile_together, read_together
+from nearkin.tables.table_profile import Profiling, profile_together, read_together
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class FittedTable:
         cls,
         inputs: Sequence[tuple[str, Any]],
         schema: SchemaLike = None,
-        profiling: Profiling = in_memory,
+        profiling: Profiling | None = None,
         *,
         as_numbers_for: str | None = None,
         offers_gower: bool = True,

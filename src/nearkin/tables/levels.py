@@ -14,9 +14,9 @@ _TRUTH = {
 
 def tidy(value: Any) -> str:
     """A value's text without stray spaces, and with its accents in one Unicode form."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = " ".join(str(value).split())
+    if type(value) is not str:
+        value = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    text = " ".join(value.split())
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 

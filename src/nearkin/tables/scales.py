@@ -66,6 +66,7 @@ first < second < third < fourth < fifth
 1st < 2nd < 3rd < 4th < 5th
 """
 SCALES = [tuple(line.split(" < ")) for line in _TABLE.strip().splitlines()]
+_WORDS = {word for scale in SCALES for word in scale}
 _MOST_SPELLINGS = 100
 
 
@@ -81,7 +82,7 @@ def known_scale(values: Collection[Any]) -> tuple[str, ...] | None:
         return None
     spellings = {folded(value): str(value).strip() for value in values}
     is_upper = all(spelling.isupper() for spelling in spellings.values())
-    for scale in SCALES:
+    for scale in SCALES if _WORDS.issuperset(spellings) else ():
         if all(word in scale for word in spellings):
             return tuple(spellings.get(word, word.upper() if is_upper else word) for word in scale)
     return None

@@ -44,7 +44,7 @@ class TableProfile:
         return replace(self.merge(other), largest=largest)
 
 
-# From labelled tables and what the user declared, to a profile of each. Dask has its own way.
+# From labelled tables and what the user declared, to a profile of each. Dask profiles its partitions so.
 Profiling = Callable[[Sequence[tuple[str, Columns]], Schema], list[TableProfile]]
 
 
@@ -62,10 +62,10 @@ def profile_table(table: Any, schema: SchemaLike = None) -> TableProfile:
     (4, 3, 1)
     """
     columns = read_columns(table)
-    return profile_columns(columns, declared_schema(schema, list(columns)))
+    return _profile(columns, declared_schema(schema, list(columns)))
 
 
-def profile_columns(table: Columns, declared: Schema) -> TableProfile:
+def _profile(table: Columns, declared: Schema) -> TableProfile:
     kinds = {name: declared.get(name, UNDECLARED) for name in table}
     columns = {name: profile_as(name, table[name], kind) for name, kind in kinds.items() if kind.weight}
     return TableProfile(tuple(table), table.rows, declared, columns)
@@ -79,7 +79,7 @@ def read_together(inputs: Sequence[tuple[str, Any]]) -> list[tuple[str, Columns]
 
 
 def profile_together(
-    tables: Sequence[tuple[str, Columns]], schema: SchemaLike, profiling: Profiling
+    tables: Sequence[tuple[str, Columns]], schema: SchemaLike, profiling: Profiling | None
 ) -> TableProfile:
     """One profile of separate tables, given as `read_together` gives them."""
     names = list(dict.fromkeys(name for _, table in tables for name in table))
@@ -89,8 +89,7 @@ def profile_together(
         if absent := [name for name in used if name not in table]:
             remedy = ("add it, or ", Declaration("ignore", absent[0]))
             raise Fault(TableName(label), f" lacks {column_listing(absent)}", remedy=remedy)
-    return reduce(TableProfile.pool, profiling(tables, declared))
-
-
-def in_memory(tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
-    return [profile_columns(table, declared) for _, table in tables]
+    profiles = (
+        profiling(tables, declared) if profiling else [_profile(table, declared) for _, table in tables]
+    )
+    return reduce(TableProfile.pool, profiles)

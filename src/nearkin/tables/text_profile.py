@@ -1,7 +1,9 @@
 """Turn the profile of a text column into that of the values which it spells, as a file's reader would."""
 
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from nearkin.tables.kind import UNDECLARED, Kind
 from nearkin.tables.levels import folded, merged_by, truth
 from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.text.columns import as_text, gap_words
-from nearkin.tables.text.gaps import is_quantity_gap, text_spelling
+from nearkin.tables.text.gaps import GAP_WORDS, text_spelling
 from nearkin.tables.text.parser import SAMPLE_CELLS, choices_of, filled, guess, parse, parse_guessed
 from nearkin.tables.text.spelling import Parsed, Spelling
 
@@ -38,18 +40,18 @@ def _parse(name: Hashable, column: ColumnProfile, kind: Kind) -> Parsed | None:
         tally = tally or dict.fromkeys(kind.named_values, 1)
     elif column.content != "text":
         return None
-    cells, counts = as_text(list(tally), Spelling()), np.array([*tally.values()], np.int64)
-    rows = np.linspace(0, counts.sum(), min(counts.sum(), SAMPLE_CELLS), endpoint=False)
-    sample = [cells[at] for at in np.searchsorted(counts.cumsum(), rows, "right").tolist()]
-    holds = guess(name, filled(sample) or filled(cells[:SAMPLE_CELLS]))
+    holds = guess(name, _sample(tally))
     if kind.takes == "quantities":
         if tally and (content := from_objects(list(tally)).content) in TEMPORAL:
             return Parsed(Spelling(content))
         holds = holds.removeprefix("compact ") if holds in _QUANTITIES else "numbers"
-        return parse(cells, Spelling(holds)) if tally else Parsed(Spelling("nothing"))
+        return (
+            parse(as_text(list(tally), Spelling()), Spelling(holds)) if tally else Parsed(Spelling("nothing"))
+        )
     if holds == "text" or (kind.takes == "labels" and holds != "booleans"):
         return Parsed(Spelling("text"))
-    parsed = parse_guessed(cells, counts, Spelling(holds))
+    cells = as_text(list(tally), Spelling())
+    parsed = parse_guessed(cells, np.array([*tally.values()]), Spelling(holds))
     if parsed.misfits and parsed.values.dtype.kind in "iu":  # as in 2, 4 and "5more"
         word = quote(cells[parsed.misfits[0]])
         return Parsed(
@@ -59,6 +61,18 @@ def _parse(name: Hashable, column: ColumnProfile, kind: Kind) -> Parsed | None:
         Parsed(Spelling("text"))
         if parsed.spelling.holds == "text" or parsed.values.dtype == object
         else parsed
+    )
+
+
+def _sample(tally: dict[Any, int]) -> list[str]:
+    """Cells from all over the column, the common ones more often, as a file's reader would see them."""
+    first = filled(as_text(list(islice(tally, SAMPLE_CELLS)), Spelling()))
+    if len(tally) <= SAMPLE_CELLS and not re.search(r"\d", "".join(first)):  # then none is a quantity
+        return first
+    levels, ends = list(tally), np.fromiter(tally.values(), np.int64, len(tally)).cumsum()
+    rows = np.linspace(0, ends[-1], min(ends[-1], SAMPLE_CELLS), endpoint=False)
+    return (
+        filled(as_text([levels[at] for at in ends.searchsorted(rows, "right").tolist()], Spelling())) or first
     )
 
 
@@ -72,7 +86,7 @@ def _as_parsed(
     if spelling.holds == "nothing":
         return ColumnProfile("numbers", 0, spelling=spelling)
     if spelling.holds in ("text", "booleans"):
-        return _as_labels(replace(column, notice=notice), kind, spelling)
+        return _as_labels(column, kind, spelling, notice)
     spelling = replace(
         spelling, **{field: value for field, value in agreed.items() if parsed.doubt is not None}
     )
@@ -85,18 +99,17 @@ def _as_parsed(
     return replace(column.as_quantities(name, spelling), notice=notice)
 
 
-def _as_labels(column: ColumnProfile, kind: Kind, spelling: Spelling) -> ColumnProfile:
+def _as_labels(column: ColumnProfile, kind: Kind, spelling: Spelling, notice: Words) -> ColumnProfile:
     """Without the words that stand for a gap, and with one spelling each for yes and no."""
     tally = dict(column.tally or {})
     if spelling.holds == "text":
         spelling = text_spelling(str(level).strip() for level in tally)
-    named = (str(value).upper() for value in kind.named_values if is_quantity_gap(str(value)))
-    spelling = replace(spelling, kept=(*spelling.kept, *named))
+    if named := [str(value).upper() for value in kind.named_values if str(value) in GAP_WORDS]:
+        spelling = replace(spelling, kept=(*spelling.kept, *named))
     words = gap_words(tally, spelling)
     count = column.count - sum(map(tally.pop, words))
     if spelling.holds == "booleans" and len(set(map(folded, tally))) > len(set(map(truth, tally))):
         tally = merged_by(tally, list(map(truth, tally)))
-    notice = column.notice
     if words and not kind.is_declared:
         notice = (
             f"{listing(words)} is read as a gap; if it is a category, give the column a categorical dtype"

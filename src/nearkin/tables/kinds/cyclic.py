@@ -9,9 +9,10 @@ import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
+from nearkin.formula.terms import Term
 from nearkin.formula.trace import Value, larger, smaller
 from nearkin.tables.column import DAY, Column, readable
-from nearkin.tables.fitted_column import FittedColumn, Term
+from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.kind import Kind
 from nearkin.tables.levels import as_number
 from nearkin.tables.profile import ColumnProfile

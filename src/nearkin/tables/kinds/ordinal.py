@@ -10,9 +10,10 @@ import numpy as np
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Declaration, correct_or, listing, quote
+from nearkin.formula.terms import Term
 from nearkin.formula.trace import Value, larger
 from nearkin.tables.column import Column
-from nearkin.tables.fitted_column import FittedColumn, Term
+from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.kind import Kind, Remark
 from nearkin.tables.labels import LEVELS_SHOWN, Labels, commonest_in_words, remarks_on_case
 from nearkin.tables.levels import LevelIndex, as_number, tidy

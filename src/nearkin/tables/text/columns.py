@@ -1,6 +1,6 @@
 """Read the text cells of a `Column` as its spelling says."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from nearkin.base.faults import Fault
 from nearkin.base.wording import correct_or, quote
 from nearkin.tables.column import Column, from_array, is_gap
-from nearkin.tables.text.gaps import SPACE, is_gap_word
+from nearkin.tables.text.gaps import GAP_WORDS, is_gap_word
 from nearkin.tables.text.parser import SINGULAR, parse
 from nearkin.tables.text.spelling import Parsed, Spelling
 
@@ -73,10 +73,11 @@ def as_quantities(column: Column, spelling: Spelling) -> Column:
     return quantities.take(codes)
 
 
-def gap_words(levels: Iterable[Any], spelling: Spelling) -> list[str]:
+def gap_words(levels: Collection[Any], spelling: Spelling) -> list[str]:
     """The levels that stand for a gap."""
-    short = (level for level in levels if isinstance(level, str) and len(level.strip(SPACE)) < 5)
-    return [level for level in short if is_gap_word(level.strip(SPACE), spelling)]
+    if GAP_WORDS.isdisjoint(map(str.strip, map(str, levels))):
+        return []
+    return [level for level in levels if isinstance(level, str) and is_gap_word(level.strip(), spelling)]
 
 
 def without_gap_words(column: Column, spelling: Spelling) -> Column:

@@ -1,37 +1,35 @@
 """The words that stand for a missing value."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 
 from nearkin.tables.text.spelling import Spelling
 
 # A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
 SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 SPREADSHEET_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
-_IN_ANY_CASE = {"", "na", "n/a", "nan", "null", "?", "-"}
-_AS_WRITTEN = {"#N/A", "<NA>", "\\N", "NaT", "n.a.", ".", "--", "–", "—"}
+# The trimmed cells that are gaps among numbers, dates and booleans.
+GAP_WORDS = {
+    *("", "?", "-", "#N/A", "<NA>", "\\N", "NaT", "n.a.", ".", "--", "–", "—"),
+    *(
+        "".join(cased)
+        for word in ("na", "n/a", "nan", "null")
+        for cased in product(*zip(word, word.upper(), strict=True))
+    ),
+}
 _NAMES = ("Na", "Nan", "Null")  # sodium, and people
-
-
-def is_quantity_gap(word: str) -> bool:
-    """Whether a trimmed cell is a gap among numbers, dates or booleans."""
-    return len(word) < 5 and (word.lower() in _IN_ANY_CASE or word in _AS_WRITTEN)
 
 
 def is_gap_word(word: str, spelling: Spelling) -> bool:
     """Whether a trimmed cell is a gap in a column so spelled. Among text, signs such as ? are values."""
-    if (
-        not is_quantity_gap(word)
-        or word.upper() in spelling.kept
-        or spelling.holds in ("other", "categories")
-    ):
+    if word not in GAP_WORDS or word.upper() in spelling.kept or spelling.holds in ("other", "categories"):
         return False
     return spelling.holds != "text" or not word or (any(map(str.isalpha, word)) and word not in _NAMES)
 
 
 def text_spelling(words: Iterable[str]) -> Spelling:
     """For a column of these distinct words. Among two-letter codes, NA is a value, such as Namibia."""
-    others = [word for word in islice(words, 1000) if not is_quantity_gap(word)]
+    others = [word for word in islice(words, 1000) if word not in GAP_WORDS]
     codes = [word for word in others if len(word) == 2 and word.isalpha()]
     # A stray spelling among many codes does not change what the column is.
     are_codes = any(map(str.isupper, codes)) and len(codes) >= 0.9 * len(others)

@@ -11,7 +11,7 @@ from nearkin.base.arrays import Integers
 from nearkin.tables.headers import clue_in
 from nearkin.tables.levels import truth
 from nearkin.tables.text.dates import read_moments, share_of_dates
-from nearkin.tables.text.gaps import SPACE, SPREADSHEET_ERRORS, is_quantity_gap
+from nearkin.tables.text.gaps import GAP_WORDS, SPACE, SPREADSHEET_ERRORS
 from nearkin.tables.text.numbers import is_number, read_numbers
 from nearkin.tables.text.spelling import Parsed, Spelling, joined
 
@@ -37,7 +37,7 @@ _TEXT = Parsed(Spelling("text"))
 def filled(cells: Iterable[str]) -> list[str]:
     """The cells that are not gaps, trimmed."""
     words = [cell.strip(SPACE) for cell in cells]
-    return [word for word in words if len(word) > 4 or not is_quantity_gap(word)]
+    return [word for word in words if word not in GAP_WORDS]
 
 
 def are_plain_numbers(sample: Sequence[str]) -> bool:
@@ -80,7 +80,7 @@ def parse(cells: Sequence[str], given: Spelling) -> Parsed:
     else:  # booleans, or durations, which text cannot spell
         truths = [truth(word) if given.holds == "booleans" else None for word in words]
         parsed = Parsed(given, np.array(truths, bool), np.array([each is not None for each in truths]))
-    unread = [at for at in np.flatnonzero(~parsed.is_read).tolist() if not is_quantity_gap(words[at])]
+    unread = [at for at in np.flatnonzero(~parsed.is_read).tolist() if words[at] not in GAP_WORDS]
     errors = [at for at in unread if words[at] in SPREADSHEET_ERRORS]
     return replace(parsed, misfits=sorted({*unread} - {*errors}), errors=errors)
 
