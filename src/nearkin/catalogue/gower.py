@@ -51,17 +51,21 @@ class WeightedMean:
         self.planes = 1 + bool(self.skips_zeros.any())
         self.words = slice(start, start + self.planes * self.presence.words)
         self.first_slots = np.array([slots.start for slots in self.slots])
+        # For each slot of a record, where `FittedTable.encode` puts it.
+        self.sources = np.argsort([slot for slots in self.slots for slot in range(start)[slots]])
 
     def records(self, encoded: Floats) -> Floats:
-        """The records for the output of `FittedTable.encode`, which has each column's slots side by side."""
+        """The records for the rows that `FittedTable.encode` gives."""
         records, width = np.empty((len(encoded), self.words.stop)), self.words.start
-        sources = np.argsort([slot for slots in self.slots for slot in range(width)[slots]])
-        firsts, skips_zeros = self.first_slots[self.order], self.skips_zeros[self.order]
+        second_plane = width + self.presence.words
         for span in spans(len(encoded), max(1, CELLS_AT_ONCE // width)):
-            records[span, :width] = cells = encoded[span][:, sources]
-            cells = cells if len(firsts) == width else cells[:, firsts]
-            flags = [cells == cells, ~skips_zeros | (cells != 0)] if self.planes > 1 else [cells == cells]
-            records[span, self.words] = np.hstack(list(map(self.presence.pack, flags)))
+            records[span, :width] = cells = encoded[span][:, self.sources]
+            cells = cells if len(self.columns) == width else cells[:, self.first_slots[self.order]]
+            records[span, width:second_plane] = self.presence.pack(cells == cells)
+            if self.planes > 1:
+                records[span, second_plane:] = self.presence.pack(
+                    ~self.skips_zeros[self.order] | (cells != 0)
+                )
         return records
 
     def known_weight(self, records: Floats) -> Floats:

@@ -32,6 +32,10 @@ class Labels(FittedColumn):
     def index(self) -> LevelIndex:
         return LevelIndex(self.levels, fold_case=self.fold_case)
 
+    @cached_property
+    def _scores_and_gap(self) -> Floats:
+        return np.append(self.scores, np.nan)
+
     def encode(self, column: Column) -> Floats:
         if column.content == "objects" and len(column):
             raise Fault("lists and other objects cannot be compared", remedy=correct_or("ignore"), row=0)
@@ -39,9 +43,12 @@ class Labels(FittedColumn):
         if len(levels) > len(codes):  # a few rows of a categorical dtype with many levels
             used, inverse = np.unique(codes, return_inverse=True)
             levels, codes = [levels[code] if code >= 0 else None for code in used.tolist()], inverse
-        positions = self.index.find_all(levels)
-        table = np.append(self.scores, np.nan)[[-1 if at is None else at for at in (*positions, None)]]
-        for code in [code for code, at in enumerate(positions) if at is None] if None in positions else ():
+        positions: list[Any] = self.index.find_all(levels)
+        unseen = [code for code, at in enumerate(positions) if at is None] if None in positions else []
+        for code in unseen:
+            positions[code] = -1
+        table = self._scores_and_gap[[*positions, -1]]
+        for code in unseen:
             try:
                 if levels[code] is not None and tidy(levels[code]):
                     table[code] = self.score_unseen(levels[code])

@@ -1,6 +1,5 @@
 """Turn the profile of a text column into that of the values which it spells, as a file's reader would."""
 
-import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +14,15 @@ from nearkin.tables.levels import folded, merged_by, truth
 from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.text.columns import as_text, gap_words
 from nearkin.tables.text.gaps import GAP_WORDS, text_spelling
-from nearkin.tables.text.parser import SAMPLE_CELLS, choices_of, filled, guess, parse, parse_guessed
+from nearkin.tables.text.parser import (
+    COULD_BE_QUANTITY,
+    SAMPLE_CELLS,
+    choices_of,
+    filled,
+    guess,
+    parse,
+    parse_guessed,
+)
 from nearkin.tables.text.spelling import Parsed, Spelling
 
 _QUANTITIES = ("numbers", "dates", "compact dates", "months", "times")
@@ -67,7 +74,7 @@ def _parse(name: Hashable, column: ColumnProfile, kind: Kind) -> Parsed | None:
 def _sample(tally: dict[Any, int]) -> list[str]:
     """Cells from all over the column, the common ones more often, as a file's reader would see them."""
     first = filled(as_text(list(islice(tally, SAMPLE_CELLS)), Spelling()))
-    if len(tally) <= SAMPLE_CELLS and not re.search(r"\d", "".join(first)):  # then none is a quantity
+    if len(tally) <= SAMPLE_CELLS and not any(map(COULD_BE_QUANTITY.search, first)):
         return first
     levels, ends = list(tally), np.fromiter(tally.values(), np.int64, len(tally)).cumsum()
     rows = np.linspace(0, ends[-1], min(ends[-1], SAMPLE_CELLS), endpoint=False)

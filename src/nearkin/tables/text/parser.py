@@ -29,7 +29,7 @@ SAMPLE_CELLS = 200  # enough to guess from; every cell is then checked
 STRAY_SHARE, STRAY_WORDS = 0.1, 3
 LEADING_ZERO = r"(?m)^0[0-9]+(?:\.[0-9]+)?$"
 _PLAIN_LINES = re.compile(r"(?:[-+]?(?:[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?|inf)\n)+")
-_COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
+COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
 _COMPACT_DATE = re.compile("(?:19|20)[0-9]{2}[01][0-9][0-3][0-9]")
 _TEXT = Parsed(Spelling("text"))
 
@@ -57,7 +57,7 @@ def guess(name: Hashable, sample: list[str]) -> str:
         return "numbers"
     if {word.lower() for word in sample} <= {"yes", "no", "true", "false"}:
         return "text" if set(sample) == {"NO"} else "booleans"  # Norway
-    if sum(map(bool, map(_COULD_BE_QUANTITY.search, sample))) < len(sample) / 3:
+    if sum(map(bool, map(COULD_BE_QUANTITY.search, sample))) < len(sample) / 3:
         return "text"
     if sum(map(is_number, sample)) >= len(sample) / 3:
         return "numbers"
