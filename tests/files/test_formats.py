@@ -1,6 +1,7 @@
 """Workbooks, JSON, Parquet and .npy."""
 
 import io
+import json
 import sys
 from datetime import date, datetime
 
@@ -184,3 +185,26 @@ def test_json_that_is_one_whole_table_is_refused(read, orient):
 def test_one_nested_json_row(read):
     assert read('[{"home": {"x": 1}}]', name="table.json") == {"home.x": [1]}
     assert read('{"home": {"x": 1}, "age": 3}', name="table.json") == {"home.x": [1], "age": [3]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        ([1.234, 2.5], {"decimal": ","}, [1.234, 2.5]),
+        ([1.234, "2,5"], {}, [1.234, 2.5]),
+        ([-0.25, 1.5e-07, "2,5", 7, None], {}, [-0.25, 1.5e-07, 2.5, 7, None]),
+        ([1.234, "1.234"], {"decimal": ","}, [1.234, 1234]),
+        ([1.234, "1.234", "2.000,5"], {}, [1.234, 1234, 2000.5]),
+        ([1.5, "a.b", "c,d", "e", "f"], {}, ["1.5", "a.b", "c,d", "e", "f"]),
+    ],
+)
+def test_a_stored_number_keeps_its_value_among_any_text(read, book, cells, options, expected):
+    assert read(book(data=[["k", "x"], *(["a", cell] for cell in cells)]), **options)["x"] == expected
+    text = "\n".join(json.dumps({"k": "a", "x": cell}) for cell in cells)
+    assert read(text, name="t.jsonl", **options)["x"] == expected
+
+
+def test_stored_numbers_are_found_beyond_blank_rows_and_blocks(read, monkeypatch):
+    monkeypatch.setattr("nearkin.files.records._BLOCK_ROWS", 2)
+    text = '{"x": "2,5"}\n{}\n{"x": 1.234}\n{"x": "1.234"}\n{"x": 5.678}'
+    assert read(text, name="t.jsonl", notice="blank")["x"] == [2.5, 1.234, 1234, 5.678]

@@ -109,3 +109,13 @@ def test_a_mark_is_decimal_if_thousands_would_be_far_out_of_range(save, theirs, 
     reference = open_table(save(f"cyl;wt\n6;{theirs}\n8;5\n", "reference.csv"))
     assert open_table(save(f"cyl;wt\n6;{typed}\n"), like=reference).frame["wt"].to_list() == [2.875]
     assert reference.parse_value("wt", typed) == 2.875
+
+
+def test_a_stored_number_under_another_spelling_of_the_header(save, reference):
+    path = save('{"Body_Mass": 1.234}', "query.jsonl")
+    assert open_table(path, like=reference).frame["body mass"].to_list() == [1.234]
+
+
+def test_a_file_whose_columns_are_all_left_out(query):
+    with pytest.warns(Notice, match="left out"), pytest.raises(ValueError, match="none of the reference's"):
+        query("remark\nhello\n", text_columns=["remark"])

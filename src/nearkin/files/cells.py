@@ -1,8 +1,8 @@
 """A table as it was written, before its text is turned into values."""
 
 import io
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,9 +20,10 @@ class StoredNumber(str):
     __slots__ = ()
 
 
-def has_typed_point(cells: Iterable[str | None]) -> bool:
-    """Whether any cell other than a `StoredNumber` has a point, which might be a thousands mark."""
-    return any(type(cell) is str and "." in cell for cell in cells)
+def stored_lines(lines: Iterable[int], cells: Iterable[str | None]) -> list[int]:
+    """The lines on which a column has a `StoredNumber` with a point."""
+    numbered = zip(lines, cells, strict=True)
+    return [line for line, cell in numbered if type(cell) is StoredNumber and "." in cell]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Cells:
     lines: pl.Series | None = None  # each row's line in the file, or row in the sheet
     separator: str | None = None  # "" for one column of text; None for formats that store numbers as such
     has_types: bool = False  # the format declares each column's type
-    stored_numbers: frozenset[str] = frozenset()  # columns whose only points are those of StoredNumbers
+    stored_numbers: Mapping[str, pl.Series] = field(default_factory=dict)  # each column's `stored_lines`
     is_one_value: bool = False  # typed on the command line, so it has no row
 
     def column(self, name: str) -> pl.Series:

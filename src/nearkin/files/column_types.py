@@ -12,7 +12,7 @@ import polars as pl
 from nearkin.files.typed_column import TypedColumn, as_days_if_whole, nan_as_gap
 from nearkin.tables.headers import clue_in
 from nearkin.tables.text import parser
-from nearkin.tables.text.gaps import SPACE, is_gap_word, text_spelling
+from nearkin.tables.text.gaps import FULL_WIDTH, SPACE, is_gap_word, text_spelling
 from nearkin.tables.text.spelling import Parsed, Spelling
 
 _EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # as in 1.234: a decimal or a thousands mark
@@ -78,7 +78,7 @@ def _trimmed(cells: pl.Series) -> pl.Series:
     if cells.str.len_bytes().sum() == cells.str.len_chars().sum():
         return cells
     cells = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
-    is_wide = cells.str.contains("^[ -~]*[\uff01-\uff5e][ -~\u3000\uff01-\uff5e]*$")
+    is_wide = cells.str.contains(FULL_WIDTH)
     return cells.str.normalize("NFKC").zip_with(is_wide, cells) if is_wide.any() else cells
 
 

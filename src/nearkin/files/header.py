@@ -145,7 +145,12 @@ def _is_series(cells: list[str]) -> bool:
 
 
 def assemble(
-    source: str, header: Header, columns: list[pl.Series], lines: pl.Series, separator: str | None = None
+    source: str,
+    header: Header,
+    columns: list[pl.Series],
+    lines: pl.Series,
+    separator: str | None = None,
+    stored: Sequence[list[int]] = (),
 ) -> Cells:
     """Name the columns, and leave out blank rows, nameless blank columns and row numbers."""
     for notice in header.notices:
@@ -156,6 +161,7 @@ def assemble(
     if lines.is_empty():
         raise ValueError(f"{source} has a header but no rows; export the table again with its data")
     kept: dict[str, pl.Series] = {}
+    stored_numbers = {}
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
         if not name and _blank_cells(column).all():
             continue
@@ -169,7 +175,9 @@ def assemble(
             remedy = f'it is kept as data, in "{name}"'
             announce(f"column {j + 1} has no name", remedy=remedy, table=source, line=header.line)
         kept[name] = column
-    return Cells(source, pl.DataFrame(kept), lines, separator)
+        if stored and stored[j]:
+            stored_numbers[name] = pl.Series(stored[j])
+    return Cells(source, pl.DataFrame(kept), lines, separator, stored_numbers=stored_numbers)
 
 
 def _check_distinct(source: str, line: int, names: list[str]) -> None:

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, BinaryIO, TextIO
 
 import polars as pl
 
 from nearkin.base.faults import Fault
-from nearkin.files.cells import Cells, StoredNumber, has_typed_point, quote_cell, unnamed
+from nearkin.files.cells import Cells, StoredNumber, quote_cell, stored_lines, unnamed
 from nearkin.files.decoding import open_text
 from nearkin.files.header import Header, assemble, clean_name
 from nearkin.files.limits import check_width
@@ -27,7 +26,7 @@ def read_records(source: str, stream: BinaryIO, options: ReadOptions) -> Cells:
     blocks = []
     lines: list[int] = []
     rows: list[dict[str, str | None]] = []
-    typed: set[str] = set()
+    stored: dict[str, list[int]] = {}
     with open_text(source, stream, options.encoding) as text:
         for line, record in _records(source, text, options.skip_rows or 0):
             lines.append(line or len(lines) + 2)
@@ -38,14 +37,14 @@ def read_records(source: str, stream: BinaryIO, options: ReadOptions) -> Cells:
             except Fault as fault:
                 raise fault.at(table=source, row=len(lines) - 1, line=lines[-1]) from None
             if len(rows) == _BLOCK_ROWS:
-                blocks.append(_frame(source, rows, typed))
+                blocks.append(_frame(source, rows, lines, stored))
                 rows = []
-    frame = pl.concat([*blocks, _frame(source, rows, typed)], how="diagonal")
+    frame = pl.concat([*blocks, _frame(source, rows, lines, stored)], how="diagonal")
     if not frame.width:
         raise ValueError(f"{source} is empty; export the table again")
     header = Header([clean_name(name) for name in frame.columns], line=1, data_line=1)
-    table = assemble(source, header, list(map(unnamed, frame)), pl.Series(lines))
-    return replace(table, stored_numbers=frozenset(table.frame.columns) - typed)
+    by_position = [stored[name] for name in frame.columns]
+    return assemble(source, header, list(map(unnamed, frame)), pl.Series(lines), stored=by_position)
 
 
 def _records(source: str, text: TextIO, skip_rows: int) -> Iterator[tuple[int | None, Any]]:
@@ -95,12 +94,15 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _frame(source: str, rows: list[dict[str, str | None]], typed: set[str]) -> pl.DataFrame:
-    """The rows as a frame of text. The columns that have a point in a JSON string are added to `typed`."""
+def _frame(
+    source: str, rows: list[dict[str, str | None]], lines: list[int], stored: dict[str, list[int]]
+) -> pl.DataFrame:
+    """The rows on the last of `lines`, as a frame of text. Their `stored_lines` are added to `stored`."""
     names = dict.fromkeys(name for row in rows for name in row)
     check_width(source, len(names))
     columns = {name: [row.get(name) for row in rows] for name in names}
-    typed.update(clean_name(name) for name, cells in columns.items() if has_typed_point(cells))
+    for name, cells in columns.items():
+        stored.setdefault(name, []).extend(stored_lines(lines[-len(rows) :], cells))
     try:
         return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
     except UnicodeEncodeError as error:

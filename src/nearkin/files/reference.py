@@ -38,8 +38,11 @@ def match_headers(cells: Cells, names: Sequence[str], declared: Collection[str])
         elif (other := matched.setdefault(name, header)) != header:
             problem = f"it and {quote_cell(other)} are both the reference's column {quote_cell(name)}"
             raise Fault(problem, remedy="remove one", table=cells.source, column=header)
+    if not matched:
+        raise Fault(f"{cells.source} has none of the reference's columns", remedy="check its header")
     columns = {name: cells.frame[matched[name]] for name in names if name in matched}
-    return replace(cells, frame=pl.DataFrame(columns))
+    stored = {name: cells.stored_numbers[old] for name, old in matched.items() if old in cells.stored_numbers}
+    return replace(cells, frame=pl.DataFrame(columns), stored_numbers=stored)
 
 
 def conform(

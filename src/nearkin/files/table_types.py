@@ -43,7 +43,8 @@ class TableTyper:
         if cells.has_types:
             names = [name for name in names if name in self.expected]
         n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
-        columns = dict(zip(names, run_tasks(self._read, names, n_jobs), strict=True))
+        read = run_tasks(lambda name: self._read(name, self.given, self.expected.get(name)), names, n_jobs)
+        columns = dict(zip(names, read, strict=True))
         if not cells.has_types and not cells.is_one_value:
             check_rows(cells, columns)
         found = [typed.spelling for typed in columns.values()]
@@ -63,16 +64,18 @@ class TableTyper:
             columns[name] = typed
         return columns
 
-    def _read(self, name: str) -> TypedColumn:
-        column = self.cells.column(name)
-        typed = read_column(name, column, self.given, self.expected.get(name))
-        if name in self.cells.stored_numbers:
-            # A stored point is not in doubt, and is no evidence of the mark that people typed elsewhere.
-            if typed.doubt is not None and typed.assumed == "." and "," not in column[typed.doubt]:
-                typed = replace(typed, doubt=None)
-            if typed.spelling.decimal == "." != self.given.decimal:
-                typed = replace(typed, spelling=replace(typed.spelling, decimal=None))
-        return typed
+    def _read(self, name: str, given: Spelling, expected: Spelling | None) -> TypedColumn:
+        """A stored number keeps its value, and is no evidence of the decimal mark that people typed."""
+        column, lines = self.cells.column(name), self.cells.lines
+        if lines is None or name not in self.cells.stored_numbers:
+            return read_column(name, column, given, expected)
+        is_stored = lines.is_in(self.cells.stored_numbers[name].implode())
+        if not column.filter(~is_stored).str.contains("[.,]").any():
+            typed = read_column(name, column, replace(given, decimal="."), expected)
+            return replace(typed, spelling=replace(typed.spelling, decimal=given.decimal))
+        numbers = list(map(_without_point, column.filter(is_stored)))
+        typed = read_column(name, column.clone().scatter(is_stored.arg_true(), numbers), given, expected)
+        return typed if typed.spelling.holds == "numbers" else read_column(name, column, given, expected)
 
     def _settled(self, name: str, typed: TypedColumn, found: list[Spelling]) -> TypedColumn:
         """Read an ambiguous column as the spellings `found` in the file suggest, or else the reference's."""
@@ -100,8 +103,15 @@ class TableTyper:
             raise self.cells.fault(row, name, *_DOUBTS[field])
         settled: dict[str, Any] = {field: choices.pop()}
         if settled[field] != typed.assumed:
-            typed = read_column(name, column, replace(self.given, **settled), typed.spelling)
+            typed = self._read(name, replace(self.given, **settled), typed.spelling)
         return replace(typed, spelling=replace(typed.spelling, **settled), notice=notice or typed.notice)
+
+
+def _without_point(number: str) -> str:
+    """1.234 as 1234e-3, which is the same number under either decimal mark."""
+    mantissa, _, exponent = number.lower().partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}"
 
 
 def _merges_labels(column: pl.Series, typed: TypedColumn) -> bool:

@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -16,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from nearkin.base.faults import Fault, announce
 from nearkin.base.memory import readable_size
 from nearkin.base.wording import Argument, listing, quote
-from nearkin.files.cells import Cells, StoredNumber, has_typed_point
+from nearkin.files.cells import Cells, StoredNumber, stored_lines
 from nearkin.files.header import Row, assemble, find_header, is_blank
 from nearkin.files.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
 from nearkin.files.options import ReadOptions
@@ -40,12 +39,13 @@ def read_workbook(source: str, raw: bytes, options: ReadOptions) -> Cells:
     rows = [row for row in rows if row[0] > (options.skip_rows or 0)]
     header = find_header(source, rows, options.skip_rows)
     body = [row for row in rows if row[0] >= header.data_line]
-    columns = [
-        pl.Series([cells[j] or None for _, cells in body], dtype=pl.String) for j in range(len(header.names))
-    ]
-    table = assemble(source, header, columns, pl.Series([line for line, _ in body], dtype=pl.Int64))
-    typed = {name for j, name in enumerate(header.names) if has_typed_point(cells[j] for _, cells in body)}
-    return replace(table, stored_numbers=frozenset(table.frame.columns) - typed)
+    lines = [line for line, _ in body]
+    columns, stored = [], []
+    for j in range(len(header.names)):
+        texts = [cells[j] or None for _, cells in body]
+        columns.append(pl.Series(texts, dtype=pl.String))
+        stored.append(stored_lines(lines, texts))
+    return assemble(source, header, columns, pl.Series(lines, dtype=pl.Int64), stored=stored)
 
 
 def _pick_sheet(source: str, book: Any, sheet: str | int | None) -> tuple[str, list[Row]]:

@@ -7,6 +7,7 @@ from nearkin.tables.text.spelling import Spelling
 
 # A byte-order mark, zero-width spaces and NULs pad cells as invisibly as spaces do.
 SPACE = " \t\r\n\x00\x0b\x0c\x1a\u00a0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+FULL_WIDTH = "^[ -~]*[\uff01-\uff5e][ -~\u3000\uff01-\uff5e]*$"  # Latin text, some of it typed wide
 SPREADSHEET_ERRORS = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 # The trimmed cells that are gaps among numbers, dates and booleans.
 GAP_WORDS = {
@@ -22,9 +23,11 @@ _NAMES = ("Na", "Nan", "Null")  # sodium, and people
 
 def is_gap_word(word: str, spelling: Spelling) -> bool:
     """Whether a trimmed cell is a gap in a column so spelled. Among text, signs such as ? are values."""
-    if word not in GAP_WORDS or word.upper() in spelling.kept or spelling.holds in ("other", "categories"):
+    if word.upper() in spelling.kept or spelling.holds in ("other", "categories"):
         return False
-    return spelling.holds != "text" or not word or (any(map(str.isalpha, word)) and word not in _NAMES)
+    if spelling.holds != "text":
+        return word in GAP_WORDS or word in SPREADSHEET_ERRORS
+    return not word or (word in GAP_WORDS and any(map(str.isalpha, word)) and word not in _NAMES)
 
 
 def text_spelling(words: Iterable[str]) -> Spelling:
