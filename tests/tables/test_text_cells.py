@@ -35,6 +35,9 @@ NAN = np.nan
         (["yes", "TRUE", "No", "?"], nk.Binary(), [0, 0, 1, NAN]),
         (["male", "female", "NA", "male"], nk.Binary(), [0, 1, NAN, 0]),
         (["None", "some", "lots", "N/A"], nk.Nominal(fold_case=True), [0, 1, 1, NAN]),
+        (["yes", "TRUE", "No", "#DIV/0!"], nk.Binary(), [0, 0, 1, NAN]),
+        (["yes", "ｙｅｓ", "no", "\u200b"], nk.Binary(), [0, 0, 1, NAN]),
+        (["red", "\ufeffred", "ｒｅｄ", "blue", "\u200b"], nk.Binary(), [0, 0, 0, 1, NAN]),
         (["US", "NA", "DE"], nk.Nominal(), [0, 1, 1]),
         (["007", "012", "130"], nk.Nominal(), [0, 1, 1]),
         (["1_000", "2_000", "5_000"], nk.Nominal(fold_case=True), [0, 1, 1]),
@@ -86,6 +89,7 @@ def test_what_is_assumed_is_announced():
         (["10", "30", "15"], "digits are read as numbers"),
         (["2", "4", "5more", "4"], 'words such as "5more"'),
         (["red", "NA", "blue", "green"], '"NA" is read as a gap'),
+        (["1.5", "2.5", "3.5", "4.5", "5.5", "a", "b", "c", "d"], "much other text"),
         (["1 kg", "2 kg", "5 kg"], 'without their "kg"'),
     ]:
         with pytest.warns(nk.Notice, match=f'column "x": .*{words}'):
@@ -135,3 +139,15 @@ def test_the_casts_of_a_file_agree_with_the_parser(monkeypatch, spell):
     parsed = column_types.read_column("x", cells, Spelling())
     assert cast.values.equals(parsed.values, check_dtypes=True)
     assert cast.spelling.decimal == parsed.spelling.decimal
+
+
+@pytest.mark.parametrize("cell", ["ınf", "İnf", "٣", "1\n2", "2²"])
+def test_what_only_looks_like_a_number_is_named(cell):
+    with pytest.raises(nk.Fault, match=r"row 3: .* is not a number"):
+        nk.Index({"x": ["1.5", "2.5", "4.5", cell]})
+
+
+def test_a_decimal_comma_elsewhere_does_not_reach_a_column_of_dates():
+    moment = dt.datetime(2024, 3, 3, 3, 4, 5, 600)
+    table = {"a": ["01/02/2024", moment], "b": ["31/01/2024"] * 2, "c": ["1,5", "2,5"]}
+    assert nk.Index(table).record(1)["a"] == moment

@@ -12,7 +12,7 @@ from nearkin.base.faults import Fault
 from nearkin.formula.terms import DIFFERENCE, MISMATCH, Term
 from nearkin.tables.column import Column
 from nearkin.tables.text.columns import as_quantities, without_gap_words
-from nearkin.tables.text.spelling import Spelling
+from nearkin.tables.text.spelling import UNKNOWN, Spelling
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +24,7 @@ class FittedColumn(ABC):
     """
 
     span: float = 0  # 0 for a column that has no range; its term is then taken as it is
-    spelling: Spelling = Spelling()  # noqa: RUF009
+    spelling: Spelling = UNKNOWN
 
     takes_quantities: ClassVar[bool] = False  # text cells are parsed before `encode` sees them
     skips_joint_zeros: ClassVar[bool] = False  # two rows whose first slot is 0 are not compared

@@ -1,9 +1,12 @@
 """Decide when two spellings are the same category."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
+
+from nearkin.tables.text.gaps import FULL_WIDTH, SPACE
 
 LONGEST_SHORT_CODE = 3  # in longer words, a difference of case is a slip rather than a meaning
 _TRUTH = {
@@ -13,11 +16,13 @@ _TRUTH = {
 
 
 def tidy(value: Any) -> str:
-    """A value's text without stray spaces, and with its accents in one Unicode form."""
+    """A value's text without stray spaces, and with its accents and full-width Latin letters in one form."""
     if type(value) is not str:
         value = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    text = " ".join(value.split())
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    text = " ".join(value.strip(SPACE).split())
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC" if re.match(FULL_WIDTH, text) else "NFC", text)
 
 
 def folded(value: Any) -> str:

@@ -1,6 +1,6 @@
 """Read the text cells of a `Column` as its spelling says."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +9,19 @@ import numpy as np
 from nearkin.base.faults import Fault
 from nearkin.base.wording import correct_or, quote
 from nearkin.tables.column import Column, from_array, is_gap
-from nearkin.tables.text.gaps import GAP_WORDS, is_gap_word
+from nearkin.tables.text.gaps import GAP_WORDS, SPACE, SPREADSHEET_ERRORS, is_gap_word
 from nearkin.tables.text.parser import SINGULAR, parse
-from nearkin.tables.text.spelling import Parsed, Spelling
+from nearkin.tables.text.spelling import UNKNOWN, Parsed, Spelling
 
 AMBIGUOUS_DATE = "could have the day or the month first"
+_SUSPECTS = GAP_WORDS | SPREADSHEET_ERRORS
 
 
 def content_of(spelling: Spelling) -> Any:
     return "dates" if spelling.holds == "months" else spelling.holds
 
 
-def as_text(values: Sequence[Any], spelling: Spelling) -> list[str]:
+def as_text(values: Iterable[Any], spelling: Spelling = UNKNOWN) -> list[str]:
     """A column may mix text with numbers or dates, which are then read from how they print."""
 
     def text(value: Any) -> str:
@@ -51,21 +52,16 @@ def as_quantities(column: Column, spelling: Spelling) -> Column:
     if column.content == content_of(spelling):
         return column
     if spelling.holds not in SINGULAR:  # the reference had no values, so nothing is compared with these
-        return (
-            column
-            if column.content == "numbers"
-            else Column("numbers", np.where(column.missing(), np.nan, 0))
-        )
+        zeros = Column("numbers", np.where(column.missing(), np.nan, 0))
+        return column if column.content == "numbers" else zeros
     levels, codes = column.factorized
     quantities, parsed = quantities_of(levels, spelling)
     if parsed.misfits and (rows := np.flatnonzero(np.isin(codes, parsed.misfits))).size:
-        problem = f"is not {SINGULAR[spelling.holds]}"
-        if parsed.is_read[codes[rows[0]]] and spelling.holds in ("numbers", "dates"):
-            problem = (
-                "is too large to compare exactly"
-                if spelling.holds == "numbers"
-                else f"{problem} without a time zone"
-            )
+        problem, is_read = f"is not {SINGULAR[spelling.holds]}", parsed.is_read[codes[rows[0]]]
+        if is_read and spelling.holds == "numbers":
+            problem = "is too large to compare exactly"
+        elif is_read and spelling.holds == "dates":
+            problem += " without a time zone"
         raise Fault(f"{quote(levels[codes[rows[0]]])} {problem}", remedy=correct_or("nominal"), row=rows[0])
     if parsed.doubt is not None and (rows := np.flatnonzero(codes == parsed.doubt)).size:
         remedy = "convert the column to dates, or write them like 2024-12-31"
@@ -75,9 +71,8 @@ def as_quantities(column: Column, spelling: Spelling) -> Column:
 
 def gap_words(levels: Collection[Any], spelling: Spelling) -> list[str]:
     """The levels that stand for a gap."""
-    if GAP_WORDS.isdisjoint(map(str.strip, map(str, levels))):
-        return []
-    return [level for level in levels if isinstance(level, str) and is_gap_word(level.strip(), spelling)]
+    suspects = (level for level in levels if isinstance(level, str) and level.strip(SPACE) in _SUSPECTS)
+    return [level for level in suspects if is_gap_word(level.strip(SPACE), spelling)]
 
 
 def without_gap_words(column: Column, spelling: Spelling) -> Column:

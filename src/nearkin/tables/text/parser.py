@@ -9,7 +9,7 @@ import numpy as np
 
 from nearkin.base.arrays import Integers
 from nearkin.tables.headers import clue_in
-from nearkin.tables.levels import truth
+from nearkin.tables.levels import folded, truth
 from nearkin.tables.text.dates import read_moments, share_of_dates
 from nearkin.tables.text.gaps import GAP_WORDS, SPACE, SPREADSHEET_ERRORS
 from nearkin.tables.text.numbers import is_number, read_numbers
@@ -55,7 +55,7 @@ def guess(name: Hashable, sample: list[str]) -> str:
         return "compact dates" if is_named or len(set(sample)) >= 10 else "numbers"
     if are_plain_numbers(sample):
         return "numbers"
-    if {word.lower() for word in sample} <= {"yes", "no", "true", "false"}:
+    if set(map(folded, set(sample))) <= {"yes", "no", "true", "false"}:
         return "text" if set(sample) == {"NO"} else "booleans"  # Norway
     if sum(map(bool, map(COULD_BE_QUANTITY.search, sample))) < len(sample) / 3:
         return "text"

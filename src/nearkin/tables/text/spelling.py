@@ -21,6 +21,9 @@ class Spelling:
     kept: tuple[str, ...] = ()  # words that are values here although they look like gaps, such as NA
 
 
+UNKNOWN = Spelling()
+
+
 @dataclass(frozen=True)
 class Parsed:
     """The values of a column's distinct cells."""
