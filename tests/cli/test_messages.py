@@ -23,6 +23,7 @@ def tables(nearkin):
     ("line", "message"),
     [
         ("nearest bad.csv", 'error: bad.csv, column "a", row 3: inf'),
+        ("nearest twins.csv --metric renyi", "renyi needs --param alpha="),
         ("explain bad.csv 1 2", 'error: bad.csv, column "a", row 3: inf'),
         ("cluster bad.csv", 'error: bad.csv, column "a", row 3: inf'),
         ("nearest good.csv --queries bad.csv", 'error: bad.csv, column "a", row 3: inf'),

@@ -57,6 +57,7 @@ def test_an_index_from_python(nearkin):
         10,
     ]
     assert "row 5" in nearkin("nearest array.nearkin --queries queries.npy", width=100).out
+    assert "but penguins.csv has 8" in nearkin("nearest array.nearkin --queries penguins.csv").err
     assert "have no names" in nearkin("nearest array.nearkin --like a=1").err
 
 
@@ -71,6 +72,8 @@ def test_an_index_from_python(nearkin):
         ("nearest cut.nearkin", "cut.nearkin is damaged or cut short"),
         ("nearest absent.nearkin", "absent.nearkin: No such file"),
         ("index penguins.csv -o penguins.csv", "never overwritten"),
+        ("index penguins.csv -o -", "an index is no table"),
+        ("index penguins.csv -o other.csv", "an index is no table"),
     ],
 )
 def test_what_is_refused(nearkin, line, message):
@@ -79,3 +82,11 @@ def test_what_is_refused(nearkin, line, message):
     run = nearkin(line)
     assert run.status == 2
     assert message in run.err
+
+
+@pytest.mark.filterwarnings("ignore::nearkin.Notice")
+def test_queries_are_read_as_a_dataframes_text_was(nearkin):
+    table = {"day": ["31/01/2024", "01/02/2024", "05/02/2024"], "mass": ["1 kg", "2 kg", "4 kg"]}
+    nk.Index(table).save("text.nearkin")
+    assert nearkin("nearest text.nearkin --like day=01/02/2024 -k 1").table["neighbor_row"].to_list() == [2]
+    assert 'which have "kg"' in nearkin("nearest text.nearkin --like mass=2lb").err

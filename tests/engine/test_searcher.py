@@ -72,3 +72,12 @@ def test_a_build_that_ends_while_another_thread_decides_is_not_repeated(stub, mo
     monkeypatch.setattr(shared, "_if_repaid", overtaken)
     ask(shared)
     assert stub.builds == [len(ROWS)]
+
+
+def test_saving_waits_for_another_threads_build(stub):
+    stub.cost, stub.saved = lambda self, search: 0.1, lambda self: ["arrays"]
+    shared = searcher.Searcher(ROWS)
+    shared._building.acquire()
+    threading.Timer(0.2, shared._building.release).start()
+    typical = Search(RULE, ROWS, Best(1, np.arange(len(ROWS))), Work(1), squares=Squares(np.ones(2)))
+    assert shared.saved(typical) == {"stub": ["arrays"]}

@@ -5,6 +5,7 @@ import json
 import pickle
 import uuid
 import zipfile
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -171,3 +172,24 @@ def test_a_failed_save_leaves_the_earlier_file(path, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         nk.Index(NUMBERS + 1).save(path)
     assert ([*path.parent.iterdir()], path.read_bytes()) == ([path], before)
+
+
+@pytest.mark.parametrize(
+    ("table", "schema"),
+    [
+        ({"x": pd.Categorical(pd.to_datetime([1, 2, 3, 1]))}, None),
+        ({"x": pd.Categorical(pd.to_timedelta([1, 2, 3, 1]))}, None),
+        ({"x": [1, 5, 7]}, {"x": nk.Cyclic(Fraction(15, 2), weight=Fraction(1, 3))}),
+        (np.array([(1.5, "a"), (2.5, "b"), (4.0, "a")], [("x", float), ("y", "U1")]), None),
+    ],
+)
+def test_nanoseconds_fractions_and_structured_arrays(table, schema, path):
+    (index := nk.Index(table, schema=schema)).save(path)
+    np.testing.assert_array_equal(nk.Index.load(path).distances(table), index.distances())
+
+
+@pytest.mark.parametrize("rows", [[], [5, 2]])
+@pytest.mark.parametrize("reference", [TABLE, NUMBERS, NUMBERS > 2, sparse.csr_array(NUMBERS)])
+def test_a_subset_even_of_no_rows(reference, rows, path):
+    (part := nk.Index(reference).subset(rows)).save(path)
+    np.testing.assert_array_equal(nk.Index.load(path).distances(reference), part.distances(reference))

@@ -50,6 +50,7 @@ class Phrase(Enum):
 
     EVERY_CORE = "None"
     COLUMN_WEIGHT = "schema={'mass': nearkin.Interval(weight=2)}"
+    PARAMETER = "the parameter "
     GIVEN_INVERSE = "VI="
     ENCODER = "nearkin.BinaryEncoder (or nearkin prepare)"
     OR_SPARSE = " or sparse_output=True"

@@ -19,10 +19,13 @@ def index(
     from nearkin.base.threads import Work
     from nearkin.cli.saved import how_it_was_read
     from nearkin.cli.searched import SearchedTable
+    from nearkin.files.write import TABLE_EXTENSIONS
     from nearkin.search.saved.archive import write_index
 
     file = comparing.open(table)
     check_output(output, inputs=comparing.inputs)
+    if str(output) == "-" or output.suffix.lower() in TABLE_EXTENSIONS:
+        raise ValueError(f"-o {output}: an index is no table; name a file such as houses.nearkin")
     saved = SearchedTable(file, comparing, min_overlap).index._as_saved()
     write_index(output, saved._replace(reading=how_it_was_read(file)), Work(comparing.jobs), comparing.inputs)
     report_written(output)

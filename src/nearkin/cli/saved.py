@@ -37,6 +37,7 @@ class SavedTable(SearchedTable):
         if min_overlap is not None:
             self.index = self.index.subset(min_overlap=min_overlap)
         schema, self.names = self.index.schema, list(saved.reference.rows.names)
+        self.table = self.index.fitted.table
         self.id_column: Any = schema.id_column if schema and saved.ids is not None else None
         self.has_names = schema is not None and all(isinstance(name, str) for name in schema)
         fixed = [name for name in _FIXED_OPTIONS if getattr(comparing, name)]
@@ -53,19 +54,21 @@ class SavedTable(SearchedTable):
     @cached_property
     def file(self) -> TableFile:  # type: ignore[override]
         """Stands for the table when queries are read: each column has its levels, or else its two ends."""
-        if not self.has_names:
+        if self.table is None or not self.has_names:
             remedy = "give --row, or --queries with the same columns in the same order"
             raise Fault(f"the columns of {self.path} have no names", remedy=remedy)
-        names = list(self.index.schema or ())
+        names = list(self.table.schema)
         columns = [self._column(name, examples_only=True) for name in names]
         height = max(map(len, columns))
         frame = pl.DataFrame([column.extend_constant(None, height - len(column)) for column in columns])
-        unread = {name: Spelling("text") for name in names if name not in (*self.names, self.id_column)}
+        spellings = {name: Spelling("text") for name in names if name not in (*self.names, self.id_column)}
+        for name, column in self.table.columns.items():
+            if column.takes_quantities and column.spelling.holds in ("numbers", "dates", "months"):
+                spellings[str(name)] = column.spelling  # as a dataframe's text was parsed
         cells = Cells(self.path, pl.DataFrame(), separator=self.reading.get("separator"), has_types=True)
-        return TableFile(frame, unread | self.reading.get("spellings", {}), cells)
+        return TableFile(frame, spellings | self.reading.get("spellings", {}), cells)
 
     def with_columns(self, names: Iterable[str]) -> TableFile:
-
         like = self.file
         found = {require_column("--where", name, like.frame) for name in names}
         for name in found - {*self.names, self.id_column}:
@@ -77,24 +80,17 @@ class SavedTable(SearchedTable):
         return frame if self.has_names else frame.to_numpy()
 
     def _column(self, name: str, *, examples_only: bool) -> pl.Series:
-        fitted, ids = self.index.fitted, self.index.ids
-        assert fitted.table is not None
+        assert self.table is not None
         if name not in self.names:
-            values = (
-                []
-                if ids is None or name != self.id_column
-                else ids[: 1000 if examples_only else None].tolist()
-            )
-            return pl.Series(name, values, strict=False)
-        column = fitted.table.columns[name]
-        encoded = fitted.encoded(self.index.rows(slice(None)), self.names.index(name))
+            ids = self.index.ids if name == self.id_column and self.index.ids is not None else np.empty(0)
+            return pl.Series(name, ids[: 1000 if examples_only else None].tolist(), strict=False)
+        column = self.table.columns[name]
+        encoded = self.index.fitted.encoded(self.index.rows(slice(None)), self.names.index(name))
         if examples_only and len(known := np.flatnonzero(~np.isnan(encoded[0]))):
             first = encoded[0, known]
-            rows = (
-                np.unique(first, return_index=True)[1]
-                if not column.takes_quantities
-                else [first.argmin(), first.argmax()]
-            )
-            encoded = encoded[:, known[rows]]
+            if column.takes_quantities:
+                encoded = encoded[:, known[[first.argmin(), first.argmax()]]]
+            else:
+                encoded = encoded[:, known[np.unique(first, return_index=True)[1]]]
         series = pl.Series(name, column.values(encoded).tolist(), strict=False)
         return series.cast(pl.Float32) if name in self.reading.get("float32", ()) else series

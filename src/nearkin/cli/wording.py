@@ -8,6 +8,7 @@ from nearkin.base.wording import Argument, Declaration, Phrase, TableName, Wordi
 PHRASES = {
     Phrase.EVERY_CORE: "leave it out",
     Phrase.COLUMN_WEIGHT: "--weight mass=2",
+    Phrase.PARAMETER: "--param ",
     Phrase.GIVEN_INVERSE: "--param VI=MATRIX",
     Phrase.ENCODER: "nearkin prepare",
     Phrase.OR_SPARSE: "",

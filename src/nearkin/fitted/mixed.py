@@ -19,6 +19,7 @@ from nearkin.inputs.arrays import is_sparse
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 from nearkin.tables.fitted_table import FittedTable
+from nearkin.tables.frames import is_table
 from nearkin.tables.table_profile import Profiling, read_together
 
 
@@ -99,7 +100,8 @@ def _as_table(given: Any, label: str) -> Any:
         raise TypeError(
             f"{label} is sparse, but gower is for tables; use cityblock or jaccard, or call .toarray()"
         )
-    if isinstance(given, np.ndarray | list | tuple) and len(given) and np.isscalar(given[0]):
+    is_sequence = isinstance(given, np.ndarray | list | tuple) and not is_table(given)
+    if is_sequence and len(given) and np.isscalar(given[0]):
         raise ValueError(
             f"{label} is 1-D, but must hold one record per row; for two vectors use nearkin.distance(u, v)"
         )

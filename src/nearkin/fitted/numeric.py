@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.base.faults import Fault
+from nearkin.base.faults import Fault, TypeFault
 from nearkin.base.threads import Work
-from nearkin.base.wording import Argument
+from nearkin.base.wording import Argument, Phrase
 from nearkin.catalogue.measure import REQUIRED, Measure, Trait, bound_to
 from nearkin.engine.rowwise import all_finite
 from nearkin.fitted import counts, folds
@@ -73,10 +73,9 @@ class FittedNumeric(OnNumbers):
         for name in self.params.keys() - measure.parameters.keys():
             offered = ", ".join([*measure.parameters, *["w"] * (not blends)]) or "none"
             raise TypeError(f"{measure.name} has no parameter {name!r}; it takes {offered}")
-        for name in (
-            name for name, value in {**measure.parameters, **self.params}.items() if value is REQUIRED
-        ):
-            raise TypeError(f"{measure.name} needs the parameter {name}=")
+        for name, value in {**measure.parameters, **self.params}.items():
+            if value is REQUIRED:
+                raise TypeFault(f"{measure.name} needs ", Phrase.PARAMETER, f"{name}=")
         if blends and self.columns.given_weights is not None:
             raise TypeError(f"{measure.name} takes no weights w, because it blends the columns")
         if not _can_skip(self.setting.measure) and self.missing == "skip":

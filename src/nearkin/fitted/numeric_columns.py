@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
-from nearkin.base.wording import quote, suggestion
+from nearkin.base.faults import Fault
+from nearkin.base.wording import TableName, quote, suggestion
 from nearkin.inputs.arrays import as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
 from nearkin.tables.frames import Columns, is_table, measurements, read_columns
@@ -84,7 +85,8 @@ class NumericColumns:
 
     def without_dropped(self, matrix: Any, label: str, other: str) -> Any:
         if matrix.shape[1] != self.count:
-            raise ValueError(f"{other} has {self.count} columns, but {label} has {matrix.shape[1]}")
+            expected = f"{other} has {self.count} columns, but "
+            raise Fault(expected, TableName(label), f" has {matrix.shape[1]}")
         if isinstance(self.kept, slice):
             return matrix
         return (matrix.toarray() if isinstance(matrix, Bits) else matrix)[:, self.kept]

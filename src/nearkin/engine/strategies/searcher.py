@@ -98,7 +98,8 @@ class Searcher:
         self, strategy: type[Strategy], search: Search, foreseen: float, least: float
     ) -> Strategy | None:
         """Build a strategy if it pays. Scans would cost `foreseen`, and the best so far `least` of it."""
-        if not self._building.acquire(blocking=False):  # another thread is building, so do without
+        # While another thread builds, a search does without. Saving, which foresees endless searches, waits.
+        if not self._building.acquire(blocking=foreseen == math.inf):
             return None
         try:
             if built := self._built.get(strategy):  # another thread has just built it

@@ -7,6 +7,7 @@ import datetime as dt
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import fields
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,7 @@ _SIMPLE: dict[str, Callable[[Any], Any]] = {
     "dict": dict,
     "range": lambda ends: range(*ends),
     "float": float,
+    "fraction": Fraction,
     "bytes": bytes.fromhex,
     "datetime": dt.datetime.fromisoformat,
     "date": dt.date.fromisoformat,
@@ -98,8 +100,12 @@ class Encoder:
                 return "range", [value.start, value.stop, value.step]
             case float():
                 return "float", repr(value)
+            case Fraction():
+                return "fraction", str(value)
             case bytes():
                 return "bytes", value.hex()
+            case dt.datetime() | dt.timedelta() if _has_nanoseconds(value):
+                return None
             case dt.datetime():
                 return "datetime", value.isoformat()
             case dt.date() | dt.time():
@@ -120,10 +126,8 @@ class Encoder:
             case Measure():
                 return "own", value.name
             case Schema():
-                return "schema", {
-                    "kinds": dict(value),
-                    **{name: getattr(value, name) for name in _ABOUT_SCHEMA},
-                }
+                about = {name: getattr(value, name) for name in ("reasons", "observed", "gaps", "id_column")}
+                return "schema", {"kinds": dict(value), **about}
         if is_sparse(value):
             return "sparse", [value.data, value.indices, value.indptr, value.shape]
         if _RECORDS.get(name := type(value).__name__) is type(value):
@@ -132,7 +136,9 @@ class Encoder:
         return self._tagged(np.asarray(value)) if hasattr(value, "__array__") else None
 
 
-_ABOUT_SCHEMA = ("reasons", "observed", "gaps", "id_column")
+def _has_nanoseconds(value: Any) -> bool:
+    """Whether a date or duration of pandas is finer than the standard library's."""
+    return bool(getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0))
 
 
 def decoder(read_array: Callable[[int, bool], NDArray[Any]], metric: Any) -> Callable[[dict[str, Any]], Any]:

@@ -1,6 +1,5 @@
 """Values on a circle, such as hours, weekdays or compass angles."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
@@ -18,6 +17,7 @@ from nearkin.tables.levels import as_number
 from nearkin.tables.profile import ColumnProfile
 
 HOUR = DAY // 24
+MOST_TURNS = 2**20  # values that lie further from 0 are moved, since float64 would round their differences
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,9 +59,10 @@ class Cyclic(Kind):
             problem = f"it holds {column.content}, and cyclic is for numbers and times of day"
             raise Fault(problem, remedy="take the hour, weekday or month from it first")
         # Months from 1 to 12 and angles from -180 to 180 fit in one turn, so they stay as they are.
-        extent, is_time = column.extent, column.content == "times"
-        start = extent.low if extent and not is_time and extent.high - extent.low <= self.period else 0
-        return Circle(span=self.period / 2, start=start, is_time=is_time)
+        extent, period, is_time = column.extent, float(self.period), column.content == "times"
+        fits_a_turn = extent and extent.high - extent.low <= period and abs(extent.low) < MOST_TURNS * period
+        start = extent.low if extent and fits_a_turn and not is_time else 0
+        return Circle(span=period / 2, start=start, is_time=is_time)
 
 
 def _short_way(x: Value, y: Value, period: Value) -> Value:
@@ -97,9 +98,8 @@ class Circle(FittedColumn):
         within_a_turn = values % int(period) if is_whole else values.astype(np.float64) % period
         moved = self.start + (within_a_turn - self.start) % period
         offsets = values.astype(np.float64) - self.start
-        return np.where(
-            column.missing(), math.nan, np.where((offsets >= 0) & (offsets <= period), values, moved)
-        )
+        stays = (offsets >= 0) & (offsets <= period)
+        return np.where(column.missing(), np.nan, np.where(stays, values, moved))
 
     def decode(self, *slots: float) -> Any:
         if self.is_time:
