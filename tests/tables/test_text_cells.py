@@ -38,6 +38,7 @@ NAN = np.nan
         (["yes", "TRUE", "No", "#DIV/0!"], nk.Binary(), [0, 0, 1, NAN]),
         (["yes", "ｙｅｓ", "no", "\u200b"], nk.Binary(), [0, 0, 1, NAN]),
         (["red", "\ufeffred", "ｒｅｄ", "blue", "\u200b"], nk.Binary(), [0, 0, 0, 1, NAN]),
+        (["AA", "Aa", "\ufeffaa\u200b"], nk.Nominal(), [0, 1, 1]),
         (["US", "NA", "DE"], nk.Nominal(), [0, 1, 1]),
         (["007", "012", "130"], nk.Nominal(), [0, 1, 1]),
         (["1_000", "2_000", "5_000"], nk.Nominal(fold_case=True), [0, 1, 1]),

@@ -18,18 +18,14 @@ from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, Phrase
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 def thread_count(n_jobs: int | None = None) -> int:
     """The threads to use. None is every core allowed; -1 likewise, -2 all but one, and so on."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise Fault(
-            Argument("n_jobs", n_jobs),
-            ": pass a number of threads, or ",
-            Phrase.EVERY_CORE,
-            " for every core",
-        )
+        advice = (": pass a number of threads, or ", Phrase.EVERY_CORE, " for every core")
+        raise Fault(Argument("n_jobs", n_jobs), advice)
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -57,33 +53,24 @@ def _cgroup_cores() -> int | None:
     return math.ceil(int(limit[0]) / int(limit[1])) if limit and limit[0].isdecimal() else None
 
 
-def run_tasks(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    n_jobs: int | None = None,
-    progress: Callable[[float], None] | None = None,
-) -> list[Result]:
-    """Map `function` over `items` on threads. `progress` is called with each finished share of the work.
-
-    The caller works too, so a call from inside a task cannot deadlock, and an interrupt or an
-    error stops the work as soon as the running tasks end.
-    """
-    items = list(items)
-    if len(items) == 1 and not progress:
-        return [function(items[0])]
-    job = _Job(function, items, progress)
-    _pool.lend(job, min(thread_count(n_jobs), len(items)) - 1)
-    return job.lead()
-
-
 class Work(NamedTuple):
-    """The number of threads for a call's tasks, and the function that is told of their progress."""
+    """The number of threads for a call's tasks, and the function that is told of each finished share."""
 
     n_jobs: int | None = None
     progress: Callable[[float], None] | None = None
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return run_tasks(function, items, self.n_jobs, self.progress)
+    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """Map `function` over `items` on threads.
+
+        The caller works too, so a call from inside a task cannot deadlock, and an interrupt or an
+        error stops the work as soon as the running tasks end.
+        """
+        items = list(items)
+        if len(items) == 1 and not self.progress:
+            return [function(items[0])]
+        job = _Job(function, items, self.progress)
+        _pool.lend(job, min(thread_count(self.n_jobs), len(items)) - 1)
+        return job.lead()
 
     def part(self, share: float) -> Work:
         """For a step that makes up this share of the whole."""
@@ -118,11 +105,11 @@ def interrupts_deferred() -> Iterator[None]:
 _current = threading.local()
 
 
-class _Job(Generic[Item, Result]):
-    """The tasks of one `run_tasks` call. The caller and any helper threads take them in turn."""
+class _Job(Generic[Item, Outcome]):
+    """The tasks of one `Work.map` call. The caller and any helper threads take them in turn."""
 
     def __init__(
-        self, function: Callable[[Item], Result], items: list[Item], progress: Callable[[float], None] | None
+        self, function: Callable[[Item], Outcome], items: list[Item], progress: Callable[[float], None] | None
     ) -> None:
         self.function, self.items, self.progress = function, items, progress
         self.results: list[Any] = [None] * len(items)
@@ -155,7 +142,7 @@ class _Job(Generic[Item, Result]):
             self.helping.append(busy)
             self.context.copy().run(self.work)
 
-    def lead(self) -> list[Result]:
+    def lead(self) -> list[Outcome]:
         self.work()
         # Helpers may be writing to the caller's buffers, so wait for them even when interrupted.
         while any(busy.locked() for busy in self.helping):

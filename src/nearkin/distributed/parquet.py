@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 from nearkin.base.wording import column_listing
 from nearkin.distributed.graph import Graph, block_bytes
 from nearkin.distributed.tables import DaskTable
@@ -43,7 +43,7 @@ def parquet_table(graph: Graph, path: str, *, without: Sequence[str] = ()) -> Da
         folder = str(root if root.is_dir() else root.parent)
         dataset = ds.dataset(list(map(str, files)), partitioning="hive", partition_base_dir=folder)
         fragments = list(dataset.get_fragments())
-        schemas = run_tasks(lambda fragment: fragment.physical_schema, fragments, FOOTERS_AT_ONCE)
+        schemas = Work(FOOTERS_AT_ONCE).map(lambda fragment: fragment.physical_schema, fragments)
         ranges = [
             named_ranges((schema.metadata or {}).get(b"pandas"), fragment.metadata.num_rows)
             for fragment, schema in zip(fragments, schemas, strict=True)
@@ -70,7 +70,7 @@ def _orders(path: str, fragments: Sequence[Any], names: list[str]) -> dict[str, 
     """The order of each of these columns' levels. Reading a file's first row gives all of its levels."""
     if not names:
         return {}
-    tops = run_tasks(lambda fragment: fragment.head(1, columns=names), fragments, FOOTERS_AT_ONCE)
+    tops = Work(FOOTERS_AT_ONCE).map(lambda fragment: fragment.head(1, columns=names), fragments)
     return {name: level_order(path, name, tops) for name in names}
 
 

@@ -35,7 +35,7 @@ class Cells:
     lines: pl.Series | None = None  # each row's line in the file, or row in the sheet
     separator: str | None = None  # "" for one column of text; None for formats that store numbers as such
     has_types: bool = False  # the format declares each column's type
-    stored_numbers: Mapping[str, pl.Series] = field(default_factory=dict)  # each column's `stored_lines`
+    stored_numbers: Mapping[str, list[int]] = field(default_factory=dict)  # each column's `stored_lines`
     is_one_value: bool = False  # typed on the command line, so it has no row
 
     def column(self, name: str) -> pl.Series:

@@ -176,7 +176,7 @@ def assemble(
             announce(f"column {j + 1} has no name", remedy=remedy, table=source, line=header.line)
         kept[name] = column
         if stored and stored[j]:
-            stored_numbers[name] = pl.Series(stored[j])
+            stored_numbers[name] = stored[j]
     return Cells(source, pl.DataFrame(kept), lines, separator, stored_numbers=stored_numbers)
 
 

@@ -7,7 +7,7 @@ from typing import Any, cast
 import polars as pl
 
 from nearkin.base.faults import Fault, announce
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 from nearkin.base.wording import Argument
 from nearkin.files.cells import Cells, unnamed
 from nearkin.files.column_types import read_column, read_text
@@ -43,7 +43,7 @@ class TableTyper:
         if cells.has_types:
             names = [name for name in names if name in self.expected]
         n_jobs = None if cells.frame.height >= _ROWS_FOR_THREADS else 1
-        read = run_tasks(lambda name: self._read(name, self.given, self.expected.get(name)), names, n_jobs)
+        read = Work(n_jobs).map(lambda name: self._read(name, self.given, self.expected.get(name)), names)
         columns = dict(zip(names, read, strict=True))
         if not cells.has_types and not cells.is_one_value:
             check_rows(cells, columns)
@@ -67,12 +67,13 @@ class TableTyper:
     def _read(self, name: str, given: Spelling, expected: Spelling | None) -> TypedColumn:
         """A stored number keeps its value, and is no evidence of the decimal mark that people typed."""
         column, lines = self.cells.column(name), self.cells.lines
-        if lines is None or name not in self.cells.stored_numbers:
+        if lines is None or not (stored := self.cells.stored_numbers.get(name)):
             return read_column(name, column, given, expected)
-        is_stored = lines.is_in(self.cells.stored_numbers[name].implode())
-        if not column.filter(~is_stored).str.contains("[.,]").any():
+        if len(stored) == column.count() or len(stored) == _count_marked(column):
+            # No typed cell has a mark, so every mark is a decimal point.
             typed = read_column(name, column, replace(given, decimal="."), expected)
             return replace(typed, spelling=replace(typed.spelling, decimal=given.decimal))
+        is_stored = lines.is_in(stored)
         numbers = list(map(_without_point, column.filter(is_stored)))
         typed = read_column(name, column.clone().scatter(is_stored.arg_true(), numbers), given, expected)
         return typed if typed.spelling.holds == "numbers" else read_column(name, column, given, expected)
@@ -105,6 +106,11 @@ class TableTyper:
         if settled[field] != typed.assumed:
             typed = self._read(name, replace(self.given, **settled), typed.spelling)
         return replace(typed, spelling=replace(typed.spelling, **settled), notice=notice or typed.notice)
+
+
+def _count_marked(column: pl.Series) -> int:
+    """The cells with a point or a comma. A call to Polars for each column would slow a wide table down."""
+    return sum("." in cell or "," in cell for cell in column.to_list() if cell)
 
 
 def _without_point(number: str) -> str:

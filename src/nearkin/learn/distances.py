@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.base.faults import Fault
 from nearkin.base.progress import working
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, RowNumbers
 from nearkin.search.index import Index
 
@@ -72,7 +72,7 @@ class Distances:
     def _are_usable(self, values: Floats) -> bool:
         bits = values.reshape(-1).view(np.uint64)
         parts = [bits[span] for span in spans(len(bits), CELLS_PER_BLOCK)]
-        return all(run_tasks(lambda part: part.max() < INFINITY_BITS, parts, self.index.n_jobs))
+        return all(Work(self.index.n_jobs).map(lambda part: part.max() < INFINITY_BITS, parts))
 
     def _checked(self, block: Floats, rows: Integers, columns: Integers) -> Floats:
         """Fill in or refuse undefined distances, in place, and refuse negative ones."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 from nearkin.learn.distances import Distances, random_positions
 from nearkin.learn.pam import faster_pam, spread_out_start
 
@@ -22,7 +22,7 @@ def medoids_of_matrix(
     n_init = n_init or min(MOST_STARTS, max(2, CELLS_OVER_ALL_STARTS // matrix.size))
     starts = [spread_out_start(matrix, k, rng) for _ in range(n_init)]
     threads = n_jobs if matrix.size >= LEAST_CELLS_FOR_THREADS else 1
-    runs = run_tasks(lambda start: faster_pam(matrix, start), starts, threads)
+    runs = Work(threads).map(lambda start: faster_pam(matrix, start), starts)
     return np.sort(min(runs, key=lambda run: run[1])[0])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.base.jit import jit
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 
 ROWS_AT_ONCE = 8  # larger overlaps more additions, but the totals take more cache
 CELLS_PER_TASK = 500_000  # larger tasks cost less to hand out, but share out less evenly among threads
@@ -31,7 +31,7 @@ def silhouettes(
     step = ROWS_AT_ONCE * max(1, CELLS_PER_TASK // (ROWS_AT_ONCE * len(labels)))
     for rows, block in blocks:
         strips = [(rows[span], block[span]) for span in spans(len(rows), step)]
-        run_tasks(lambda strip: _sum_by_cluster(*strip, labels, sizes, inside, outside), strips, n_jobs)
+        Work(n_jobs).map(lambda strip: _sum_by_cluster(*strip, labels, sizes, inside, outside), strips)
 
     with np.errstate(invalid="ignore", divide="ignore"):
         mean_inside = inside / (sizes[labels] - 1)

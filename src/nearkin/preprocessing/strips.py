@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, spans
-from nearkin.base.threads import run_tasks
+from nearkin.base.threads import Work
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 Patch = tuple[slice, slice]
 
 CELLS = 100_000  # in a piece: more spreads the cost of each call, and fewer stay in cache
@@ -28,12 +28,12 @@ def _bands(values: Floats) -> list[slice]:
     return spans(max(1, len(values)), height)
 
 
-def by_strips(function: Callable[[slice], Result], values: Floats, n_jobs: int | None) -> list[Result]:
+def by_strips(function: Callable[[slice], Answer], values: Floats, n_jobs: int | None) -> list[Answer]:
     """Call `function` for each slice of a few whole columns."""
-    return run_tasks(function, _strips(values), n_jobs)
+    return Work(n_jobs).map(function, _strips(values))
 
 
-def by_columns(function: Callable[[int], Result], values: Floats, n_jobs: int | None) -> list[Result]:
+def by_columns(function: Callable[[int], Answer], values: Floats, n_jobs: int | None) -> list[Answer]:
     """Call `function` for the position of each column."""
     positions = range(values.shape[1])
     strips = by_strips(lambda strip: list(map(function, positions[strip])), values, n_jobs)
@@ -42,7 +42,7 @@ def by_columns(function: Callable[[int], Result], values: Floats, n_jobs: int | 
 
 def by_patches(function: Callable[[Patch], None], values: Floats, n_jobs: int | None) -> None:
     """Call `function` for each patch, as a slice of rows and a slice of columns."""
-    run_tasks(function, [(band, strip) for strip in _strips(values) for band in _bands(values)], n_jobs)
+    Work(n_jobs).map(function, [(band, strip) for strip in _strips(values) for band in _bands(values)])
 
 
 def summarise(
@@ -66,5 +66,5 @@ def contiguous_floats(matrix: NDArray[Any], *, by_column: bool, n_jobs: int | No
     if matrix.flags.f_contiguous or (matrix.flags.c_contiguous and not by_column):
         return matrix.astype(dtype, copy=False)
     values: Floats = np.empty(matrix.shape, dtype, order="F")
-    run_tasks(lambda band: np.copyto(values[band], matrix[band]), _bands(matrix), n_jobs)
+    Work(n_jobs).map(lambda band: np.copyto(values[band], matrix[band]), _bands(matrix))
     return values

@@ -61,9 +61,9 @@ class LevelIndex:
 
     def find(self, value: Any) -> int | None:
         """None for a gap too, which is not the word "None"."""
-        position = self._exact.get(value)
         if value is None:
             return None
+        position = self._exact.get(value)
         if position is None:
             position = self._by_spelling.get(self._spell(value))
         is_text = isinstance(value, str) and self._is_text
@@ -116,14 +116,13 @@ def merged_by(counts: dict[Any, int], keys: Sequence[Hashable]) -> dict[Any, int
     groups: dict[Hashable, list[Any]] = {}
     for key, level in zip(keys, counts, strict=True):
         groups.setdefault(key, []).append(level)
-    return {
-        max(group, key=counts.__getitem__): sum(map(counts.__getitem__, group)) for group in groups.values()
-    }
+    count_of = counts.__getitem__
+    return {max(group, key=count_of): sum(map(count_of, group)) for group in groups.values()}
 
 
 def are_short_codes(levels: Collection[Any]) -> bool:
     """Whether letter case may carry meaning, as in the genotypes AA, Aa and aa, but not in M/F or Y/N."""
-    if any(len(str(level).strip()) > LONGEST_SHORT_CODE for level in levels):
+    if any(len(str(level).strip().strip(SPACE)) > LONGEST_SHORT_CODE for level in levels):
         return False
     words = set(map(folded, levels))
     return not words <= {"m", "f"} and None in map(truth, words)
