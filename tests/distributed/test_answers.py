@@ -17,7 +17,8 @@ from nearkin.catalogue import covariance
 from nearkin.distributed import graph, searching
 from nearkin.distributed.blocks import Block
 from nearkin.engine.strategies import tree
-from nearkin.fitted.fit import Request, fit
+from nearkin.fitted.fit import fit
+from nearkin.fitted.fitted import Request
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -35,13 +35,5 @@ def root(
     """Which rows of a table are alike, and why? Start with: nearkin demo"""
 
 
-app.command()(command(demo))
-app.command()(command(nearest))
-app.command()(command(index))
-app.command()(command(explain))
-app.command()(command(matrix))
-app.command()(command(schema))
-app.command()(command(prepare))
-app.command()(command(classify))
-app.command()(command(cluster))
-app.command()(command(measures))
+for function in (demo, nearest, index, explain, matrix, schema, prepare, classify, cluster, measures):
+    app.command()(command(function))

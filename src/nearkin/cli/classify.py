@@ -1,12 +1,11 @@
 """nearkin classify"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from nearkin.base.wording import counted, printable
-from nearkin.cli.options import Comparing, MinOverlap, Output, Table, option, require_column
+from nearkin.cli.options import Comparing, MinOverlap, Output, TablePath, option, require_column
 from nearkin.cli.output import check_destination, emit, is_for_screen, narrate
-from nearkin.cli.terminal import console, show_frame, shows_progress, spell
+from nearkin.cli.terminal import console, shows_progress, spell
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +16,7 @@ MOST_CLASSES_ACROSS = 1000
 
 
 def classify(
-    table: Table,
+    table: TablePath,
     comparing: Comparing,
     target: Annotated[str, option("--target", "COL", "The column to predict. It is never compared.")],
     queries: Annotated[
@@ -51,7 +50,10 @@ def classify(
         return
     evaluation = classifier.cross_validate(folds, np.random.default_rng(seed))
     heading = f"Predicting {target} from {counted(k, 'neighbour')} by {classifier.index.metric} distance"
-    _deliver(evaluation, heading, output, comparing.inputs)
+    narrate(_scores(evaluation, heading), output)
+    if is_for_screen(output):
+        console().print()
+    emit(_confusion(evaluation), output, comparing.inputs)
 
 
 def _in_brief(predictions: "pl.DataFrame", k: int) -> "pl.DataFrame":
@@ -65,10 +67,7 @@ def _in_brief(predictions: "pl.DataFrame", k: int) -> "pl.DataFrame":
     return predictions.select(pl.exclude("^neighbor.*$"), **voters)
 
 
-def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs: list[str | Path]) -> None:
-    """The scores as text, and the confusion table as a table."""
-    import polars as pl
-
+def _scores(evaluation: "Evaluation", heading: str) -> str:
     classes = evaluation.classes
     commonest = spell(classes[evaluation.sizes.argmax()])
     rows = counted(len(evaluation.actual), "row")
@@ -78,21 +77,17 @@ def _deliver(evaluation: "Evaluation", heading: str, output: Path | None, inputs
         f"balanced accuracy  {evaluation.balanced_accuracy:.3f}",
         f"majority baseline  {evaluation.baseline:.3f} (always answering {commonest})",
     ]
-    columns = {
-        "actual": pl.Series(classes, strict=False),
-        "rows": evaluation.sizes,
-        "recall": evaluation.recalls,
-    }
-    confusion = pl.DataFrame(columns)
-    if len(classes) <= MOST_CLASSES_ACROSS:
-        confusion = confusion.hstack(
-            pl.DataFrame(evaluation.confusion(), [f"as {name}" for name in classes], orient="row")
-        )
-    else:
+    if len(classes) > MOST_CLASSES_ACROSS:
         lines.append(f"With {len(classes):,} classes, the table gives only the recall of each.")
-    narrate("\n".join(lines), output)
-    if is_for_screen(output):
-        console().print()
-        show_frame(confusion)
-    else:
-        emit(confusion, output, inputs)
+    return "\n".join(lines)
+
+
+def _confusion(evaluation: "Evaluation") -> "pl.DataFrame":
+    import polars as pl
+
+    actual = pl.Series(evaluation.classes, strict=False)
+    table = pl.DataFrame({"actual": actual, "rows": evaluation.sizes, "recall": evaluation.recalls})
+    if len(actual) > MOST_CLASSES_ACROSS:
+        return table
+    headers = [f"as {name}" for name in evaluation.classes]
+    return table.hstack(pl.DataFrame(evaluation.confusion(), headers, orient="row"))

@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from nearkin.base.faults import announce
-from nearkin.cli.options import Comparing, Output, Table, option
+from nearkin.cli.options import Comparing, Output, TablePath, option
 from nearkin.cli.output import check_destination, emit, is_for_screen, narrate, report_written
 from nearkin.cli.terminal import console, show_frame, shows_progress
 from nearkin.cli.wording import CommandLineWording
 
 _METHOD = "Method"
+_SET_ASIDE = "Set aside rows with less of a typical row's values."
 ROWS_SHOWN = 5
 
 
 def cluster(
-    table: Table,
+    table: TablePath,
     comparing: Comparing,
     k: Annotated[
         int | None, option("-k", "K", "The number of clusters (default: the best by silhouette).")
@@ -32,17 +33,7 @@ def cluster(
     min_samples: Annotated[
         int | None, option("--min-samples", "N", "Rows within the radius of a core row (default 5).", _METHOD)
     ] = None,
-    min_overlap: Annotated[
-        float,
-        option(
-            "--min-overlap",
-            "SHARE",
-            "Set aside rows with less of a typical row's values.",
-            _METHOD,
-            min=0,
-            max=1,
-        ),
-    ] = 0.5,
+    min_overlap: Annotated[float, option("--min-overlap", "SHARE", _SET_ASIDE, _METHOD, min=0, max=1)] = 0.5,
     fill_distance: Annotated[
         float | None,
         option("--fill-distance", "D", "The distance to assume for a pair that has none.", _METHOD),

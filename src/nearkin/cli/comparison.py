@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from nearkin.base.wording import counted
-from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, grid, grid_width, spell, text
+from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, grid, grid_width, hint, spell, text
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -39,11 +39,8 @@ class Record:
 
 
 def spell_distance(distance: float) -> str:
-    return (
-        f"{distance:.4f}"
-        if distance == 0 or 0.001 <= abs(distance) < 1000
-        else spell(float(f"{distance:.4g}"))
-    )
+    is_ordinary = distance == 0 or 0.001 <= abs(distance) < 1000
+    return f"{distance:.4f}" if is_ordinary else spell(float(f"{distance:.4g}"))
 
 
 def shares(explanation: "Explanation") -> dict[Any, float]:
@@ -83,9 +80,7 @@ def show_neighbours(
         for number, part in enumerate(_side_by_side([roomy, *body], screen.width)):
             screen.print(*[""] * (number > 0), part, sep="\n")
     if len(shown) < len(names):
-        screen.print(
-            text(f"… and {counted(len(names) - len(shown), 'column')} that matter less here.", "dim")
-        )
+        hint(f"… and {counted(len(names) - len(shown), 'column')} that matter less here.")
     if any(record.explanation and record.explanation.contributions for record in neighbours):
         screen.print()
         _show_causes(neighbours, len(names))
@@ -98,15 +93,14 @@ def _stacked(header: str) -> "Text":
 
 
 def _show_causes(neighbours: Sequence[Record], columns: int) -> None:
-    screen = console()
-    screen.print(text("The largest shares of each distance:", "dim"))
+    hint("The largest shares of each distance:")
     indent = max(len(record.title) for record in neighbours) + GUTTER
     for record in neighbours:
         parts = [text(name, "yellow").append(f" {share:.0%}") for name, share in _causes(record).items()]
         line = text(record.title.ljust(indent)) + (text(", ").join(parts) or text("no difference", "green"))
         if record.explanation and (skipped := len(record.explanation.skipped)):
             line.append(f"  (on {columns - skipped} of {columns} columns)", "dim")
-        screen.print(line)
+        console().print(line)
 
 
 def _most_telling(names: Sequence[str], neighbours: Sequence[Record]) -> list[str]:
@@ -158,19 +152,15 @@ def show_pair(first: Record, second: Record, names: Sequence[str], metric: str) 
         cells += [text(record.cells.get(name), style, width=width) for record in (first, second)]
         if name in found:
             bar = "█" * round(found[name] * _BAR_WIDTH) or "▏"
-            cells += [
-                text(spell_distance(explanation.contributions[name])),
-                text(f"{found[name]:4.0%} ") + text(bar, "yellow"),
-            ]
+            share = text(f"{found[name]:4.0%} ") + text(bar, "yellow")
+            cells += [text(spell_distance(explanation.contributions[name])), share]
         elif name in explanation.skipped:
             cells += [text(""), text("not compared", "dim")]
         elif name in explanation.contributions:
             cells += [text(explanation.contributions[name], "dim"), text("")]
         body.append(cells)
     distance = "undefined" if math.isnan(explanation.distance) else spell_distance(explanation.distance)
-    screen.print(
-        text(f"The {metric} distance from {first.title} to {second.title} is ") + text(distance, "bold cyan")
-    )
-    screen.print()
+    heading = text(f"The {metric} distance from {first.title} to {second.title} is ")
+    screen.print(heading + text(distance, "bold cyan"), end="\n\n")
     headers = ["column", first.title, second.title, *["adds", "share"] * bool(explanation.contributions)]
     screen.print(grid(headers, body, right=[1, 2, 3]))

@@ -6,12 +6,12 @@ import typer
 
 from nearkin.cli.comparison import Record, shares, show_pair
 from nearkin.cli.nearest import compared_columns
-from nearkin.cli.options import Comparing, Output, Plot, Table, row_positions
+from nearkin.cli.options import Comparing, Output, Plot, TablePath, row_positions
 from nearkin.cli.output import check_destination, check_plot, emit, emit_figure, is_for_screen
 
 
 def explain(
-    table: Table,
+    table: TablePath,
     first: Annotated[int, typer.Argument(metavar="ROW", help="A row, numbered from 1.")],
     second: Annotated[int, typer.Argument(metavar="ROW", help="The row to compare it with.")],
     *,
@@ -50,12 +50,6 @@ def explain(
         part = None if name in explanation.skipped else explanation.contributions.get(name)
         cells = (None if (cell := record.cells[name]) is None else str(cell) for record in records)
         lines.append((name, *cells, part, None if part is None else found.get(name, 0), explanation.distance))
-    types = {
-        "column": str,
-        "first": str,
-        "second": str,
-        "contribution": float,
-        "share": float,
-        "distance": float,
-    }
+    types: dict[str, type] = dict.fromkeys(("column", "first", "second"), str)
+    types |= dict.fromkeys(("contribution", "share", "distance"), float)
     emit(pl.DataFrame(lines, types, orient="row"), output, comparing.inputs)

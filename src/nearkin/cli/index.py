@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from nearkin.cli.options import Comparing, MinOverlap, Table, option
+from nearkin.cli.options import Comparing, MinOverlap, TablePath, option
 from nearkin.cli.output import report_written
 
 
 def index(
-    table: Table,
+    table: TablePath,
     *,
     output: Annotated[Path, option("-o --output", "FILE", "The file to write, such as houses.nearkin.")],
     comparing: Comparing,

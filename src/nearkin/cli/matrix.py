@@ -10,7 +10,7 @@ import typer
 
 from nearkin.base.faults import Fault
 from nearkin.cli.comparison import spell_distance
-from nearkin.cli.options import Comparing, Table, option
+from nearkin.cli.options import Comparing, TablePath, option
 from nearkin.cli.output import check_destination, check_plot, emit_figure, is_for_screen, report_written
 from nearkin.cli.scheduler import Scheduler, matrix_on_cluster, refuse_with_scheduler
 from nearkin.cli.terminal import ROWS_SHOWN, show_table, shows_progress
@@ -26,7 +26,7 @@ BLOCK_CELLS = 4_000_000  # larger blocks take more memory, and smaller ones more
 
 
 def matrix(
-    table: Table,
+    table: TablePath,
     other: Annotated[
         str | None, typer.Argument(metavar="OTHER", help="A second table, for the columns.")
     ] = None,
@@ -48,14 +48,15 @@ def matrix(
 
     from nearkin.base.progress import working
     from nearkin.files.write import MATRIX_EXTENSIONS, write_matrix
-    from nearkin.fitted.fit import Request, fit
+    from nearkin.fitted.fit import fit
+    from nearkin.fitted.fitted import Request
     from nearkin.pairwise import matrices
-    from nearkin.pairwise.matrices import matrix_bands
 
+    dtype = np.dtype(np.float32 if float32 else np.float64)
     if scheduler is not None:
         refuse_with_scheduler(transpose=transpose, plot=plot)
         paths = [table] if other is None else [table, other]
-        matrix_on_cluster(scheduler, paths, output, comparing, similarity=similarity, float32=float32)
+        matrix_on_cluster(scheduler, paths, output, comparing, similarity=similarity, dtype=dtype.name)
         return
     first = comparing.open(table)
     inputs: Inputs = [(comparing.files["reference"], first.frame)]
@@ -69,7 +70,7 @@ def matrix(
     if transpose:
         (inputs, names), schema = _transposed(inputs, schema), None
     params = comparing.params
-    missing, dtype = params.pop("missing", None), np.dtype(np.float32 if float32 else np.float64)
+    missing = params.pop("missing", None)
     with _as_in_the_file(names), working(comparing.jobs, shows_progress()) as work:
         fitted, rows = fit(inputs, Request(comparing.metric, params, schema, missing, similarity), work)
         x, y = rows[0], rows[-1]
@@ -82,12 +83,11 @@ def matrix(
             figure = heat_map(whole, down, column_labels=across, is_similarity=similarity, title=title)
             emit_figure(figure, plot, comparing.inputs)
         if is_for_screen(output):
-            corner = matrices.matrix(
-                fitted, x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN)), dtype, None, work
-            )
+            top, left = x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN))
+            corner = matrices.matrix(fitted, top, left, dtype, None, work)
             _show_corner(corner, (x.size, y.size), down, across)
             return
-        bands = (band for _, band in matrix_bands(fitted, x, y, dtype, BLOCK_CELLS, work))
+        bands = (band for _, band in matrices.matrix_bands(fitted, x, y, dtype, BLOCK_CELLS, work))
         blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
         write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
     report_written(output)
@@ -120,9 +120,7 @@ def _ids(frame: "pl.DataFrame", schema: "Schema | None") -> list[Any] | None:
 def _show_corner(
     corner: "NDArray[Any]", shape: tuple[int, int], down: Sequence[Any] | None, across: Sequence[Any] | None
 ) -> None:
-    body = [
-        [label, *map(spell_distance, line)]
-        for label, line in zip(down or count(1), corner.tolist(), strict=False)
-    ]
+    lines = zip(down or count(1), corner.tolist(), strict=False)
+    body = [[label, *map(spell_distance, line)] for label, line in lines]
     headers = ["row", *islice(across or count(1), corner.shape[1])]
     show_table(headers, body, right=range(1, len(headers)), rows=shape[0], columns=shape[1] + 1)

@@ -7,7 +7,7 @@ import typer
 
 from nearkin.cli.options import Output
 from nearkin.cli.output import emit, is_for_screen
-from nearkin.cli.terminal import console, grid, text
+from nearkin.cli.terminal import console, grid, hint, text
 
 if TYPE_CHECKING:
     from nearkin.catalogue.measure import Measure
@@ -56,7 +56,6 @@ def _show_families(chosen: "list[Measure]") -> None:
         for measure in members:
             gives = "similarity" if measure.is_similarity else "distance"
             rows.append((text(f"  {measure.name}", "cyan"), text(gives, "dim"), measure.formula))
-    screen = console()
-    screen.print(grid(["name", "defined as", "formula"], rows))
-    screen.print()
-    screen.print(text("For aliases, parameters and properties: nearkin measures NAME", "dim"))
+    console().print(grid(["name", "defined as", "formula"], rows))
+    console().print()
+    hint("For aliases, parameters and properties: nearkin measures NAME")

@@ -21,7 +21,7 @@ from nearkin.cli.options import (
 )
 from nearkin.cli.output import check_destination, emit, is_for_screen
 from nearkin.cli.scheduler import Scheduler, nearest_on_cluster, refuse_with_scheduler
-from nearkin.cli.terminal import ROWS_SHOWN, console, shows_progress, text
+from nearkin.cli.terminal import FOR_EVERYTHING, ROWS_SHOWN, console, hint, shows_progress, text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -93,25 +93,15 @@ def nearest(
     pairs_expected, is_shown = len(chosen) * k if radius is None else None, is_for_screen(output)
     if is_shown and radius is None:
         chosen = positions = list(chosen[:ROWS_SHOWN])  # the screen has no room for the others
-    blocks = _search(
-        index,
-        None if asked is None else searched.as_queries(asked),
-        positions,
-        k=k,
-        radius=radius,
-        progress=shows_progress(),
-    )
+    given = None if asked is None else searched.as_queries(asked)
+    blocks = _search(index, given, positions, k=k, radius=radius, progress=shows_progress())
     if is_shown and 0 < len(chosen) <= FEW_QUERIES:
         show_search(searched, asked, chosen, list(blocks), is_made_up=bool(like))
         return
     if is_shown:
-        console().print(text(_summary(index) + " Add --row N to see why.", "dim"))
-    emit(
-        _noting_unanswered(blocks, chosen) if radius is None else blocks,
-        output,
-        comparing.inputs,
-        rows=pairs_expected,
-    )
+        hint(f"{_summary(index)} Add --row N to see why.")
+    frames = _noting_unanswered(blocks, chosen) if radius is None else blocks
+    emit(frames, output, comparing.inputs, rows=pairs_expected)
 
 
 def _noting_unanswered(
@@ -127,12 +117,10 @@ def _noting_unanswered(
     _announce_unanswered([position + 1 for position in positions if not is_answered[position]])
 
 
-def _announce_unanswered(unanswered: Sequence[int]) -> None:
-    if unanswered:
-        announce(
-            f"no neighbour for query row{'s' * (len(unanswered) > 1)} {listing(unanswered)}: "
-            "too few values can be compared (see --min-overlap)"
-        )
+def _announce_unanswered(numbers: Sequence[int]) -> None:
+    if numbers:
+        rows = f"query row{'s' * (len(numbers) > 1)} {listing(numbers)}"
+        announce(f"no neighbour for {rows}: too few values can be compared (see --min-overlap)")
 
 
 def _rows_where(
@@ -148,14 +136,13 @@ def _rows_where(
         value = source.parse_value(name, spelled)
         column = source.frame[name]
         if isinstance(value, str):
-            matches = (
-                column.is_in(spellings_of(value, column.drop_nulls().unique())).fill_null(False).to_numpy()
-            )
+            spellings = spellings_of(value, column.drop_nulls().unique())
+            matches = column.is_in(spellings).fill_null(False).to_numpy()
         else:
             matches = column.eq_missing(value).to_numpy()
-        positions = (
-            np.flatnonzero(matches).tolist() if positions is None else [at for at in positions if matches[at]]
-        )
+        if positions is None:
+            positions = np.flatnonzero(matches).tolist()
+        positions = [at for at in positions if matches[at]]
         if not positions:
             raise ValueError(
                 f"--where: no row is left with {quote(spelled)} in column {quote(name)}; "
@@ -222,12 +209,10 @@ def show_search(
         if neighbours:
             show_neighbours(Record(title, cells), neighbours, names, id_column)
         else:
-            screen.print(
-                text(f"{title} has no neighbour: no row is near enough, or has enough values to compare.")
-            )
+            why = "no row is near enough, or has enough values to compare"
+            screen.print(text(f"{title} has no neighbour: {why}."))
         if len(rows) > FEW_NEIGHBOURS:
-            more = counted(len(rows) - FEW_NEIGHBOURS, "more neighbour")
-            screen.print(text(f"… {more}. For everything, add -o FILE or use a pipe.", "dim"))
+            hint(f"… {counted(len(rows) - FEW_NEIGHBOURS, 'more neighbour')}. {FOR_EVERYTHING}")
         screen.print()
-    screen.print(text(LEGEND, "dim"))
-    screen.print(text(_summary(index), "dim"))
+    hint(LEGEND)
+    hint(_summary(index))

@@ -1,6 +1,6 @@
 """The options that commands share, and the reading of tables by those options.
 
-A command takes a whole group by naming its class: ``def run(table: Table, comparing: Comparing)``.
+A command takes a whole group by naming its class: ``def run(table: TablePath, comparing: Comparing)``.
 Each class includes the options of the one before it.
 """
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from nearkin.tables.schema import Schema
 
 _FILES, _COLUMNS, _COMPARISON = "Reading files", "Columns", "Comparison"
-
-
 DEFAULT_K = 5
 
 
@@ -39,7 +37,7 @@ def option(flag: str, metavar: str, text: str, panel: str | None = None, **setti
     return typer.Option(*flag.split(), metavar=metavar, help=text, rich_help_panel=panel, **settings)
 
 
-Table = Annotated[
+TablePath = Annotated[
     str,
     typer.Argument(
         metavar="TABLE", help="A CSV, TSV, xlsx, Parquet, JSON Lines or .npy file; - is standard input."
@@ -170,9 +168,8 @@ class Reading:
         kinds = {**self._saved, **self._given_kinds}
         declared = [name for name, kind in kinds.items() if kind.is_declared and kind.takes != "quantities"]
         options = self._file_options(Path(path), is_second=like is not None)
-        return open_table(
-            path, like=like, text_columns=[*declared, *(self.ignore or ()), *as_text], **options
-        )
+        text_columns = [*declared, *(self.ignore or ()), *as_text]
+        return open_table(path, like=like, text_columns=text_columns, **options)
 
     def _file_options(self, path: Path, *, is_second: bool) -> dict[str, Any]:
         """An option given once holds for both files. Given twice, it has a value for each."""
@@ -204,10 +201,8 @@ class Reading:
         for name, text in pairs("--weight", self.weight, "COL=W").items():
             column = require_column("--weight", name, frame)
             if kinds.get(column, UNDECLARED).takes == "nothing":
-                raise Fault(
-                    f"--weight {name}: that column is ignored",
-                    remedy=("to compare it, ", Declaration("nominal", name)),
-                )
+                remedy = ("to compare it, ", Declaration("nominal", name))
+                raise Fault(f"--weight {name}: that column is ignored", remedy=remedy)
             try:
                 kinds[column] = kinds.get(column, UNDECLARED).weighted(float(text))
             except ValueError:

@@ -36,8 +36,7 @@ def check_destination(
 
     if is_file(output):
         write.output_extension(output, extensions or write.TABLE_EXTENSIONS)
-        if not output.is_fifo():
-            atomic.check_output(output, inputs=inputs)
+        atomic.check_output(output, inputs=inputs)
 
 
 def report_written(output: Path | None) -> None:

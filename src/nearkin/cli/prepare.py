@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nearkin.base.wording import counted, quote
-from nearkin.cli.options import Output, Reading, Table, option, pairs, require_column
+from nearkin.cli.options import Output, Reading, TablePath, option, pairs, require_column
 from nearkin.cli.output import check_destination, check_plot, emit, emit_figure, is_file, is_for_screen
 from nearkin.cli.terminal import console, grid, spell, text
 
@@ -23,7 +23,7 @@ WIDEST_CODE = 64
 
 
 def prepare(
-    table: Table,
+    table: TablePath,
     reading: Reading,
     bins: Annotated[
         list[str] | None,
@@ -149,6 +149,5 @@ def _on_codes(name: str, step: "BinaryEncoder") -> Iterator["RenderableType"]:
     levels, width = len(step.categories_[0]), len(step.get_feature_names_out())
     yield text(f"{name}: {counted(levels, 'level')} as {counted(width, 'bit')} by {step.code}", "bold")
     if width <= WIDEST_CODE:
-        yield from _listed(
-            ["level", "bits"], step.code_table(MOST_LINES).drop("column").rows(), levels, set()
-        )
+        rows = step.code_table(MOST_LINES).drop("column").rows()
+        yield from _listed(["level", "bits"], rows, levels, set())

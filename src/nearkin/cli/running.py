@@ -7,7 +7,7 @@ import warnings
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import wraps
 from typing import Any
 
@@ -32,9 +32,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     @wraps(function)
     def run(**arguments: Any) -> None:
         for name, group in groups.items():
-            arguments[name] = group(
-                **{key: arguments.pop(key) for key in inspect.signature(group).parameters}
-            )
+            arguments[name] = group(**{each.name: arguments.pop(each.name) for each in fields(group)})
         with _reporting(CommandLineWording(ChainMap(*(arguments[name].files for name in groups)))):
             function(**arguments)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from nearkin.base.faults import announce
 from nearkin.cli.options import Comparing, default_k, option
-from nearkin.cli.output import check_destination, emit, report_written
+from nearkin.cli.output import check_destination, emit, is_file, report_written
 
 if TYPE_CHECKING:
     from nearkin.distributed.graph import Graph
     from nearkin.distributed.tables import DaskTable
-    from nearkin.fitted.fit import Request
+    from nearkin.fitted.fitted import Request
 
 SECONDS_TO_CONNECT = 10
 Scheduler = Annotated[
@@ -43,20 +43,14 @@ def nearest_on_cluster(
     inputs, folder = [*paths, *comparing.inputs], _folder(output)
     if folder:
         folders.check_folder(folder, inputs)
-    elif output is not None and str(output) != "-":
+    elif is_file(output):
         check_destination(output, inputs)
         folders.check_outside(output, inputs)
     graph, tables, request = _opened(paths, comparing)
     with _connected(address) as client:
         reference = tables[0] if len(tables) > 1 else None
-        search = DistributedSearch(
-            graph,
-            tables[-1],
-            reference,
-            request,
-            0.5 if min_overlap is None else min_overlap,
-            is_listing=True,
-        )
+        overlap = 0.5 if min_overlap is None else min_overlap
+        search = DistributedSearch(graph, tables[-1], reference, request, overlap, is_listing=True)
         k = default_k(search.reference.size - (reference is None)) if k is None else k
         bands = search.nearest(k) if radius is None else search.within(radius)
         pairs = search.queries.size * k if radius is None else None
@@ -70,13 +64,7 @@ def nearest_on_cluster(
 
 
 def matrix_on_cluster(
-    address: str,
-    paths: list[str],
-    output: Path | None,
-    comparing: Comparing,
-    *,
-    similarity: bool,
-    float32: bool,
+    address: str, paths: list[str], output: Path | None, comparing: Comparing, *, similarity: bool, dtype: str
 ) -> None:
     from nearkin.distributed import folders
     from nearkin.distributed.tiles import lazy_matrix
@@ -87,7 +75,7 @@ def matrix_on_cluster(
     graph, tables, request = _opened(paths, comparing)
     with _connected(address):
         request = request._replace(as_similarity=similarity)
-        folders.write_tiles(lazy_matrix(graph, tables, request, "float32" if float32 else "float64"), folder)
+        folders.write_tiles(lazy_matrix(graph, tables, request, dtype), folder)
     report_written(folder)
 
 
@@ -99,8 +87,7 @@ def refuse_with_scheduler(**options: Any) -> None:
 
 def _folder(output: Path | None) -> Path | None:
     """A name without an extension is a folder's."""
-    is_folder = output is not None and str(output) != "-" and (output.is_dir() or not output.suffix)
-    return output if is_folder else None
+    return output if is_file(output) and (output.is_dir() or not output.suffix) else None
 
 
 def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["DaskTable"], "Request"]:
@@ -109,7 +96,7 @@ def _opened(paths: list[str], comparing: Comparing) -> tuple["Graph", list["Dask
     from nearkin.distributed.tables import DaskTable
     from nearkin.files.read import TableFile
     from nearkin.files.reference import find_column
-    from nearkin.fitted.fit import Request
+    from nearkin.fitted.fitted import Request
 
     refuse_with_scheduler(jobs=comparing.jobs)
     if not is_parquet(paths[0]):

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from nearkin.base.wording import counted
-from nearkin.cli.options import Reading, Table, option
+from nearkin.cli.options import Reading, TablePath, option
 from nearkin.cli.output import emit, is_for_screen, report_written
-from nearkin.cli.terminal import console, grid, grid_width, text
+from nearkin.cli.terminal import console, grid, grid_width, hint, text
 
 if TYPE_CHECKING:
     from nearkin.tables.kind import Kind
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def schema(
-    table: Table,
+    table: TablePath,
     reading: Reading,
     output: Annotated[
         Path | None, option("-o --output", "FILE", "Write a .toml file to edit and pass back.")
@@ -39,15 +39,9 @@ def schema(
     elif output is not None and output.suffix.lower() not in ("", ".csv", ".json", ".xlsx", ".parquet"):
         raise ValueError(f"cannot tell what to write to {output}; end its name with .toml")
     else:
+        facts = found.reasons, found.observed, found.gaps
         rows = [
-            (
-                name,
-                kind.name,
-                float(kind.weight),
-                found.reasons[name],
-                found.observed.get(name),
-                found.gaps.get(name),
-            )
+            (name, kind.name, float(kind.weight), *(fact.get(name) for fact in facts))
             for name, kind in found.items()
         ]
         headers = ["column", "kind", "weight", "reason", "values", "gaps"]
@@ -70,12 +64,10 @@ def _show(found: "Schema", rows: int) -> None:
         is_used = kind.weight > 0
         tone = "" if is_used else "dim"
         values, reason = text(found.observed.get(name, ""), tone), text(found.reasons[name], "dim")
-        first = [
-            text(name, "bold" if is_used else tone),
-            text(_describe(kind), "cyan" if is_used else "yellow"),
-        ]
+        column = text(name, "bold" if is_used else tone)
+        described = text(_describe(kind), "cyan" if is_used else "yellow")
         gaps = text(f"{found.gaps[name]:,}" if found.gaps.get(name) else "", tone)
-        body.append([*first, gaps, values, reason])
+        body.append([column, described, gaps, values, reason])
     headers = ["column", "kind", "gaps", "range or levels", "reason"]
     if grid_width([list(map(text, headers)), *body]) > screen.width:
         headers[3:] = ["range or levels, and reason"]
@@ -84,4 +76,4 @@ def _show(found: "Schema", rows: int) -> None:
     used = sum(kind.weight > 0 for kind in found.values())
     screen.print(text(""))
     screen.print(text(f"{counted(rows, 'row')}; {used:,} of {counted(len(found), 'column')} compared."))
-    screen.print(text("Change one with --kind COL=KIND, or add -o schema.toml and edit that file.", "dim"))
+    hint("Change one with --kind COL=KIND, or add -o schema.toml and edit that file.")

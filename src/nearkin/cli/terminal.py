@@ -19,6 +19,7 @@ MOST_COLUMNS = 100
 WIDEST_CELL = 28
 GAP = "·"
 GUTTER = 2
+FOR_EVERYTHING = "For everything, add -o FILE or use a pipe."
 _TONES = {"note": "cyan", "warning": "yellow", "error": "bold red"}
 
 
@@ -34,6 +35,11 @@ def console(*, stderr: bool = False) -> "Console":
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="backslashreplace")  # for a terminal whose encoding lacks a letter
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def hint(message: str) -> None:
+    """Print a dim line, such as advice under a table."""
+    console().print(text(message, "dim"))
 
 
 def tell(message: str, label: str | None = None) -> None:
@@ -94,13 +100,8 @@ def grid(
         return cell if isinstance(cell, Text) else text(cell)
 
     # The box's blank divider is part of the gutter.
-    table = Table(
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, gutter - 1, 0, 0),
-        border_style="dim",
-    )
+    padding = (0, gutter - 1, 0, 0)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding, border_style="dim")
     for position, header in enumerate(headers):
         table.add_column(inert(header), justify="right" if position in right else "left", overflow="fold")
     for row in rows:
@@ -132,7 +133,7 @@ def show_table(
     omitted = ["more rows"] if rows is None else [counted(rows - len(body), "more row")] * (rows > len(body))
     omitted += [counted(columns - shown, "more column")] * (columns > shown)
     if omitted:
-        screen.print(text(f"… {' and '.join(omitted)}. For everything, add -o FILE or use a pipe.", "dim"))
+        hint(f"… {' and '.join(omitted)}. {FOR_EVERYTHING}")
 
 
 def show_frame(frame: "pl.DataFrame", *, rows: int | None = None, is_whole: bool = True) -> None:
@@ -148,13 +149,10 @@ def _spell_column(series: "pl.Series") -> list[Any]:
     """Give a column's floats the same number of decimals, so that their points line up."""
     values: list[Any] = series.to_list()
     spelled = [spell(value) for value in values] if series.dtype.is_float() else []
-    if not spelled or any(
-        0 < abs(value or 0) < 1e-4 or 1e15 <= abs(value or 0) < math.inf for value in values
-    ):
+    sizes = (abs(value or 0) for value in values)
+    if not spelled or any(0 < size < 1e-4 or 1e15 <= size < math.inf for size in sizes):
         return values
     decimals = max(len(word.partition(".")[2]) for word in spelled)
     if any(not _is_typed_in(value) for value, word in zip(values, spelled, strict=True) if word != GAP):
         decimals = min(decimals, 4)
-    return [
-        word if word == GAP else f"{value:.{decimals}f}" for value, word in zip(values, spelled, strict=True)
-    ]
+    return [GAP if spell(value) == GAP else f"{value:.{decimals}f}" for value in values]

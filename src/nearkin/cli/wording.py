@@ -41,9 +41,8 @@ class CommandLineWording(Wording):
                 return flag if value is ... else f"{flag} {value}"
             case Declaration(kind, column):
                 name = str(about if column is None else column)
-                return "pass " + (
-                    _option("--ignore", name) if kind == "ignore" else _option("--kind", f"{name}={kind}")
-                )
+                flag = _option("--ignore", name) if kind == "ignore" else _option("--kind", f"{name}={kind}")
+                return f"pass {flag}"
             case TableName(label):
                 return self.files.get(label, label)
             case Phrase():

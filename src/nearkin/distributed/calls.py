@@ -11,7 +11,7 @@ from nearkin.distributed.graph import Graph
 from nearkin.distributed.searching import DistributedSearch, Found
 from nearkin.distributed.tables import DaskTable
 from nearkin.distributed.tiles import lazy_matrix
-from nearkin.fitted.fit import Metric, Request
+from nearkin.fitted.fitted import Metric, Request
 from nearkin.search.index import Neighbors
 
 

@@ -8,8 +8,8 @@ from nearkin.distributed.blocks import ONE_THREAD
 from nearkin.distributed.graph import Graph
 from nearkin.distributed.sides import Side
 from nearkin.distributed.tables import DaskTable, count_rows_of
-from nearkin.fitted.fit import Request, Survey, fit
-from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.fit import Survey, fit
+from nearkin.fitted.fitted import Fitted, Request
 from nearkin.fitted.plan import announce_constant_rows
 from nearkin.inputs.rows import Rows
 from nearkin.tables.frames import Columns, is_table, read_columns

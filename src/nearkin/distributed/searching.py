@@ -13,8 +13,7 @@ from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, Pending, block_bytes, capacity, sized_name
 from nearkin.distributed.sides import heights
 from nearkin.distributed.tables import DaskTable
-from nearkin.fitted.fit import Request
-from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.fitted import Fitted, Request
 from nearkin.pairwise.matrices import natural_dtype
 from nearkin.search.index import checked_overlap
 from nearkin.search.reference import Queries, Reference
@@ -75,7 +74,7 @@ class DistributedSearch:
 
     def within(self, radius: float) -> list[Band]:
         nobody = Queries(self.reference.sample, np.empty(0, np.int64))
-        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD, self.options.dtype))
+        list(self._stand_in(nobody.rows).within_blocks(nobody, radius, ONE_THREAD))
         return self._bands(_search_within, _merge_within, radius, most_queries=self.queries.size)
 
     def _stand_in(self, rows: Any) -> Reference:
@@ -118,7 +117,7 @@ def _local_search(
     """Two blocks as the local search takes them."""
     own = asked.numbers - searched.first
     excluded = np.where(options.is_own & (own >= 0) & (own < searched.rows.size), own, -1)
-    return searched.reference(fitted, options.min_overlap), Queries(asked.rows, excluded)
+    return searched.reference(fitted, options.min_overlap), Queries(asked.rows, excluded, options.dtype)
 
 
 def _search_best(fitted: Fitted, asked: Block, searched: Block, k: int, options: SearchOptions) -> Found:
@@ -154,8 +153,8 @@ def _search_within(
     reference, queries = _local_search(fitted, asked, searched, options)
     pieces = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, options.dtype))]
     if searched.rows.size:
-        for span, near in reference.within_blocks(queries, radius, ONE_THREAD, options.dtype, is_kept=True):
-            owners = np.arange(span.start, span.stop).repeat(np.diff(near.indptr))
+        for start, near in reference.within_blocks(queries, radius, ONE_THREAD, is_kept=True):
+            owners = np.arange(start, start + near.shape[0]).repeat(np.diff(near.indptr))
             pieces.append((owners, near.indices, near.data))
     query_rows, rows, distances = map(np.concatenate, zip(*pieces, strict=True))
     found = {"query": query_rows + asked.first, "row": rows + searched.first, "distance": distances}

@@ -13,8 +13,7 @@ from nearkin.distributed.fitting import read_sides
 from nearkin.distributed.graph import Graph, block_bytes, capacity, sized_name
 from nearkin.distributed.sides import Side, heights
 from nearkin.distributed.tables import DaskTable
-from nearkin.fitted.fit import Request
-from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.fitted import Fitted, Request
 from nearkin.pairwise.matrices import matrix, result_dtype
 
 TILES_PER_SLOT = 4  # larger keeps the workers more evenly busy, but costs more scheduling

@@ -1,8 +1,7 @@
 """The one step from a call's arguments and its data to a `Fitted`."""
 
 import functools
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,26 +10,15 @@ from nearkin.base.threads import Work
 from nearkin.base.wording import Argument
 from nearkin.catalogue import registry
 from nearkin.catalogue.measure import Measure, Trait
-from nearkin.fitted.fitted import Fitted, Inputs
+from nearkin.fitted.fitted import Fitted, Inputs, Request
 from nearkin.fitted.numeric import FittedNumeric
 from nearkin.fitted.numeric_columns import NumericColumns, choose_columns
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 from nearkin.tables.frames import is_table
 
-Metric: TypeAlias = str | Measure | Callable[..., float]
 MISSING = (None, "raise", "skip", "propagate")
-
-
-class Request(NamedTuple):
-    """How the user asked for rows to be compared."""
-
-    metric: Metric | None  # None for the one that suits the input
-    params: dict[str, Any]
-    schema: Any = None
-    missing: str | None = None
-    as_similarity: bool = False
-    usual_missing: str = "raise"  # this call's default, where the measure has none of its own
+_HASHABLE = {int, float, type(None)}
 
 
 class Survey:
@@ -57,19 +45,16 @@ def fit(
     if measure is None:
         from nearkin.fitted.function import fit_function
 
-        return fit_function(inputs, metric, params, schema, missing or usual, survey.profiles)
+        return fit_function(inputs, request, survey.profiles)
     if measure.on_columns:
         from nearkin.fitted.mixed import fit_mixed  # a call on arrays need not load the code for tables
 
-        return fit_mixed(inputs, measure, params, schema, missing or "skip", as_similarity, survey.profiles)
+        return fit_mixed(inputs, measure, request, survey.profiles)
 
     rule, params = missing or ("skip" if measure.has(Trait.SKIPS_GAPS) else usual), dict(params)
-    columns, matrices = choose_columns(
-        inputs, schema, params.pop("w", None), measure.name, rule, survey.profiles
-    )
-    is_reusable = columns.is_plain and all(
-        type(value) in (int, float, type(None)) for value in params.values()
-    )
+    weights = params.pop("w", None)
+    columns, matrices = choose_columns(inputs, schema, weights, measure.name, rule, survey.profiles)
+    is_reusable = columns.is_plain and _HASHABLE.issuperset(map(type, params.values()))
     fitted = (_reused if is_reusable else _numeric)(rule, as_similarity, columns, measure, **params)
     # One matrix under SciPy's default need not look for gaps, if they reach the result by themselves.
     checks_gaps = missing is not None or rule != "propagate" or not fitted.passes_gaps_on

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,18 @@ if TYPE_CHECKING:
     from nearkin.tables.schema import Schema
 
 Inputs = list[tuple[str, Any]]  # each argument's name and value
+Metric = str | Measure | Callable[..., float]
+
+
+class Request(NamedTuple):
+    """How the user asked for rows to be compared."""
+
+    metric: Metric | None  # None for the one that suits the input
+    params: dict[str, Any]
+    schema: Any = None
+    missing: str | None = None
+    as_similarity: bool = False
+    usual_missing: str = "raise"  # this call's default, where the measure has none of its own
 
 
 class Variant(NamedTuple):

@@ -12,7 +12,7 @@ from nearkin.base.faults import Fault
 from nearkin.base.threads import Work, stop_if_cancelled
 from nearkin.base.wording import Argument
 from nearkin.engine.blocks import BlockRule
-from nearkin.fitted.fitted import Fitted, Inputs, Variant
+from nearkin.fitted.fitted import Fitted, Inputs, Request, Variant
 from nearkin.fitted.numeric import OnNumbers
 from nearkin.fitted.numeric_columns import choose_columns
 from nearkin.fitted.plan import Plan
@@ -70,15 +70,15 @@ class FittedFunction(OnNumbers):
         return Plan(BlockRule(compare, CALL_COST, band=1), _one_row_each, "as given")
 
 
-def fit_function(
-    inputs: Inputs, function: Any, params: dict[str, Any], schema: Any, missing: str, profiling: Any
-) -> tuple[Fitted, list[Rows]]:
+def fit_function(inputs: Inputs, request: Request, profiling: Any) -> tuple[Fitted, list[Rows]]:
+    assert callable(request.metric)
+    missing = request.missing or request.usual_missing
     if missing == "skip":
         remedy = ("with ", _PROPAGATE, " your function sees the gaps")
         raise Fault(Argument("missing", missing), " needs a Measure", remedy=remedy)
     as_rows = [(label, _as_rows(given)) for label, given in inputs]
-    columns, matrices = choose_columns(as_rows, schema, None, "a function", missing, profiling)
-    fitted = FittedFunction(missing, False, columns, function, params, _is_texts(inputs[0][1]))
+    columns, matrices = choose_columns(as_rows, request.schema, None, "a function", missing, profiling)
+    fitted = FittedFunction(missing, False, columns, request.metric, request.params, _is_texts(inputs[0][1]))
     return fitted, [fitted.accept(matrix, label) for (label, _), matrix in zip(inputs, matrices, strict=True)]
 
 

@@ -13,7 +13,7 @@ from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, Phrase
 from nearkin.catalogue.gower import WeightedMean
 from nearkin.catalogue.measure import Measure
-from nearkin.fitted.fitted import Fitted, Inputs, Variant
+from nearkin.fitted.fitted import Fitted, Inputs, Request, Variant
 from nearkin.fitted.plan import Plan
 from nearkin.inputs.arrays import is_sparse
 from nearkin.inputs.bits import Bits
@@ -43,9 +43,8 @@ class FittedMixed(Fitted):
         has_gaps = bool(np.isnan(values.min(initial=0)))
         if has_gaps and self.missing == "propagate":
             values[np.isnan(values).any(axis=1)] = np.nan
-        rows = Rows(
-            self.mean.records(values), label, list(self.table.columns), "float64", has_gaps, is_single
-        )
+        records, names = self.mean.records(values), list(self.table.columns)
+        rows = Rows(records, label, names, "float64", has_gaps, is_single)
         if has_gaps and self.missing == "raise":
             row, column = np.argwhere(np.isnan(rows.values[:, self.mean.first_slots]))[0].tolist()
             remedy = ("fill it in, or pass ", Argument("missing", "skip"))
@@ -63,36 +62,28 @@ class FittedMixed(Fitted):
         return np.asarray(rows.values[:, self.mean.slots[position]].T)
 
     def cells(self, row: Rows) -> dict[Hashable, Any]:
-        cells = [row.values[0, slots].tolist() for slots in self.mean.slots]
-        columns = zip(self.table.columns.items(), cells, strict=True)
-        return {
-            name: column.decode(*cell) if cell[0] == cell[0] else None for (name, column), cell in columns
-        }
+        cells = {}
+        for (name, column), slots in zip(self.table.columns.items(), self.mean.slots, strict=True):
+            cell = row.values[0, slots].tolist()
+            cells[name] = column.decode(*cell) if cell[0] == cell[0] else None
+        return cells
 
     def terms(self, x: Rows, y: Rows) -> dict[Hashable, float]:
-        return {
-            x.names[position]: term for position, term in self.mean.terms(x.values[0], y.values[0]).items()
-        }
+        by_position = self.mean.terms(x.values[0], y.values[0])
+        return {x.names[position]: term for position, term in by_position.items()}
 
 
 def fit_mixed(
-    inputs: Inputs,
-    measure: Measure,
-    params: dict[str, Any],
-    schema: Any,
-    missing: str,
-    as_similarity: bool,
-    profiling: Profiling | None,
+    inputs: Inputs, measure: Measure, request: Request, profiling: Profiling | None
 ) -> tuple[Fitted, list[Rows]]:
-    if params:
+    if request.params:
         remedy = ("weights and ranges belong to the columns, as in ", Phrase.COLUMN_WEIGHT)
-        raise TypeFault(f"{measure.name} has no parameter {next(iter(params))!r}", remedy=remedy)
+        raise TypeFault(f"{measure.name} has no parameter {next(iter(request.params))!r}", remedy=remedy)
     tables = read_together([(label, _as_table(given, label)) for label, given in inputs])
-    fitted = FittedMixed(missing, as_similarity, measure, FittedTable.fit(tables, schema, profiling))
-    pairs = zip(tables, inputs, strict=True)
-    return fitted, [
-        fitted.accept(fitted.table.encode(cells, label), label, given) for (label, cells), (_, given) in pairs
-    ]
+    table = FittedTable.fit(tables, request.schema, profiling)
+    fitted = FittedMixed(request.missing or "skip", request.as_similarity, measure, table)
+    encoded = (table.encode(cells, label) for label, cells in tables)
+    return fitted, [fitted.accept(values, *given) for values, given in zip(encoded, inputs, strict=True)]
 
 
 def _as_table(given: Any, label: str) -> Any:

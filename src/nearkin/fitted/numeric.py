@@ -54,10 +54,8 @@ class OnNumbers(Fitted):
     def cells(self, row: Rows) -> dict[Hashable, Any]:
         """Of a sparse row, those that it stores."""
         if is_sparse(row.values):
-            return {
-                row.names[k]: value
-                for k, value in zip(row.values.indices.tolist(), row.values.data.tolist(), strict=True)
-            }
+            stored = zip(row.values.indices.tolist(), row.values.data.tolist(), strict=True)
+            return {row.names[position]: value for position, value in stored}
         values = [None if value != value else value for value in as_dense(row.values)[0].tolist()]
         return dict(zip(row.names, values, strict=True))
 
@@ -79,10 +77,8 @@ class FittedNumeric(OnNumbers):
         if blends and self.columns.given_weights is not None:
             raise TypeError(f"{measure.name} takes no weights w, because it blends the columns")
         if not _can_skip(self.setting.measure) and self.missing == "skip":
-            remedy = "fill the gaps in, or drop those rows"
-            raise Fault(
-                f"{measure.name} needs whole rows, so ", _SKIP, " has no meaning for it", remedy=remedy
-            )
+            problem = (f"{measure.name} needs whole rows, so ", _SKIP, " has no meaning for it")
+            raise Fault(*problem, remedy="fill the gaps in, or drop those rows")
 
     @cached_property
     def setting(self) -> Setting:
@@ -107,9 +103,8 @@ class FittedNumeric(OnNumbers):
     def learning(self, data: list[Any]) -> FittedNumeric:
         """The same, with what its measure learns from these numbers."""
         assert self.setting.measure.configure is not None
-        return replace(
-            self, learned=bound_to(self.setting.measure.configure, {**self.setting.context, "data": data})()
-        )
+        configure = bound_to(self.setting.measure.configure, {**self.setting.context, "data": data})
+        return replace(self, learned=configure())
 
     def read(self, given: Any, label: str, work: Work) -> Rows:
         return self.accept(self.columns.matrix(given, label, self.missing), label, work)

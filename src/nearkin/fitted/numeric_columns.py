@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
 from nearkin.base.wording import TableName, quote, suggestion
+from nearkin.fitted.fitted import Inputs
 from nearkin.inputs.arrays import as_matrix, is_sparse, per_column
 from nearkin.inputs.bits import Bits
 from nearkin.tables.frames import Columns, is_table, measurements, read_columns
@@ -47,11 +48,8 @@ class NumericColumns:
 
     @cached_property
     def kept(self) -> Any:
-        return (
-            slice(None)
-            if self.given_weights is None or self.given_weights.all()
-            else np.flatnonzero(self.given_weights)
-        )
+        weights = self.given_weights
+        return slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
 
     @cached_property
     def names(self) -> Sequence[Hashable]:
@@ -70,13 +68,11 @@ class NumericColumns:
 
     def matrix(self, given: Any, label: str, missing: str, *, partial: bool = True) -> Any:
         if self.table and not (isinstance(given, Bits) or is_sparse(given)):
-            cells = self.table.read(
-                given if is_table(given) else as_matrix(given, label), label, partial=partial
-            )
+            table = given if is_table(given) else as_matrix(given, label)
+            cells = self.table.read(table, label, partial=partial)
             is_strict = missing != "propagate" and isinstance(self.kept, slice)
-            given = _narrowed(
-                self.table.encode(cells, label, partial=partial, finite=is_strict), self.table, cells
-            )
+            values = self.table.encode(cells, label, partial=partial, finite=is_strict)
+            given = _narrowed(values, self.table, cells)
         elif isinstance(given, dict) and is_table(given):
             if unknown := [name for name in given if name not in range(self.count)]:
                 raise ValueError(f"{label} has column {unknown[0]!r}, but an array's are numbered from 0")
@@ -93,12 +89,7 @@ class NumericColumns:
 
 
 def choose_columns(
-    inputs: Sequence[tuple[str, Any]],
-    schema: Any,
-    w: Any,
-    measure: str,
-    missing: str,
-    profiling: Profiling | None,
+    inputs: Inputs, schema: Any, w: Any, measure: str, missing: str, profiling: Profiling | None
 ) -> tuple[NumericColumns, list[Any]]:
     """The columns of these inputs, and each one's matrix."""
     if schema is None and not any(type(given) is not np.ndarray and is_table(given) for _, given in inputs):
@@ -133,10 +124,8 @@ def _weights(w: Any, names: Sequence[Hashable], of_kinds: Floats | None = None) 
 
 def _narrowed(values: Floats, table: FittedTable, cells: Columns) -> NDArray[Any]:
     """As bits if all columns are yes or no without gaps, and as float32 if all were given so."""
-    if (
-        all(table.schema[name].takes != "quantities" for name in table.columns)
-        and ((bits := values.astype(bool)) == values).all()
-    ):
+    are_labels = all(table.schema[name].takes != "quantities" for name in table.columns)
+    if are_labels and ((bits := values.astype(bool)) == values).all():
         return bits
     is_single = all(cells[name].values.dtype == np.float32 for name in table.columns if name in cells)
     return values.astype(np.float32) if is_single else values
@@ -147,13 +136,11 @@ def _weights_by_name(w: Any, names: Sequence[Hashable], schema: Any) -> tuple[An
     is_labelled = isinstance(w, Mapping) or any(isinstance(name, str) for name in getattr(w, "keys", list)())
     if not is_labelled and np.shape(w) != (len(names),):
         return w, schema  # one for each column that is used
-    by_name = dict(
-        w.items() if is_labelled else zip(names, per_column("w", w, len(names)).tolist(), strict=True)
-    )
+    pairs = w.items() if is_labelled else zip(names, per_column("w", w, len(names)).tolist(), strict=True)
+    by_name = dict(pairs)
     if unknown := [name for name in by_name if name not in names]:
-        raise ValueError(
-            f"w names the column {quote(unknown[0])}, which the table lacks; {suggestion(unknown[0], names)}"
-        )
+        remedy = suggestion(unknown[0], names)
+        raise ValueError(f"w names the column {quote(unknown[0])}, which the table lacks; {remedy}")
     unused = [name for name, weight in by_name.items() if weight == 0]
     if 0 < len(unused) < len(names) and (schema is None or type(schema) is dict):
         schema = (schema or {}) | dict.fromkeys(unused, "ignore")

@@ -8,18 +8,20 @@ from numpy.typing import DTypeLike
 
 from nearkin.base.arrays import Floats
 from nearkin.base.faults import Fault
-from nearkin.base.progress import working
+from nearkin.base.progress import Working, working
 from nearkin.base.threads import Work, thread_count
 from nearkin.catalogue import registry
 from nearkin.engine.blocks import paired_values
-from nearkin.fitted.fit import Metric, Request, fit, measure_of
-from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.fit import fit, measure_of
+from nearkin.fitted.fitted import Fitted, Metric, Request
 from nearkin.fitted.plan import RecordMaker, announce_constant_rows
 from nearkin.inputs.arrays import as_floats, as_matrix, is_sparse, refuse_cells
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 from nearkin.pairwise.matrices import DOUBLE, matrix, result_dtype, result_space
 from nearkin.tables.frames import is_table
+
+_ONE_VECTOR = "but must be one vector; use pairwise_distances"
 
 
 def pairwise_distances(
@@ -67,7 +69,7 @@ def pairwise_distances(
     >>> pairwise_distances({"mass": [2, 4, 6], "colour": ["red", "red", "blue"]}, metric="gower")[0]
     array([0.  , 0.25, 1.  ])
     """
-    return _pairwise(X, Y, Request(metric, params, schema, missing), dtype, out, n_jobs, progress)
+    return _pairwise(X, Y, Request(metric, params, schema, missing), dtype, out, working(n_jobs, progress))
 
 
 def pairwise_similarities(
@@ -90,18 +92,11 @@ def pairwise_similarities(
     >>> pairwise_similarities([[1, 1, 0]], [[1, 0, 0], [1, 1, 0]], "jaccard")
     array([[0.5, 1. ]])
     """
-    return _pairwise(X, Y, Request(metric, params, schema, missing, True), dtype, out, n_jobs, progress)
+    request = Request(metric, params, schema, missing, as_similarity=True)
+    return _pairwise(X, Y, request, dtype, out, working(n_jobs, progress))
 
 
-def _pairwise(
-    X: Any,
-    Y: Any,
-    request: Request,
-    dtype: DTypeLike | None,
-    out: Floats | None,
-    n_jobs: int | None,
-    progress: bool,
-) -> Floats:
+def _pairwise(X: Any, Y: Any, request: Request, dtype: Any, out: Floats | None, threads: Working) -> Floats:
     if is_precomputed(request.metric):
         for name in request.params.keys() - {"ensure_all_finite"}:
             raise TypeError(f"a precomputed matrix takes no parameter {name!r}")
@@ -110,7 +105,7 @@ def _pairwise(
             return values if dtype is None else values.astype(dtype, copy=False)
         result_space(values.shape, result_dtype(dtype, out), out)[...] = values
         return out
-    with working(n_jobs, progress) as work:
+    with threads as work:
         fitted, x, y = fit_pair(X, Y, request, work)
         return matrix(fitted, x, y, dtype, out, work)
 
@@ -123,11 +118,8 @@ def fit_pair(X: Any, Y: Any, request: Request, work: Work) -> tuple[Fitted, Rows
         request = request._replace(usual_missing="propagate")
     for hint in ("X_norm_squared", "Y_norm_squared"):  # scikit-learn's short cut, which loses precision
         params.pop(hint, None)
-    if (
-        "squared" in params
-        and measure_of(request.metric) is registry.measure("euclidean")
-        and params.pop("squared")
-    ):
+    takes_squared = "squared" in params and measure_of(request.metric) is registry.measure("euclidean")
+    if takes_squared and params.pop("squared"):
         request = request._replace(metric="sqeuclidean")
     fitted, rows = fit([("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)], request, work)
     return fitted, rows[0], rows[-1]
@@ -146,9 +138,8 @@ def precomputed(X: Any, Y: Any, *, may_be_negative: bool) -> Floats:
     values = values if values.dtype.kind == "f" else values.astype(np.float64)
     try:
         refuse_cells(values, lambda cells: ~np.isfinite(cells), "{} is not finite")
-        refuse_cells(
-            values, lambda cells: not may_be_negative and cells < 0, "{} is negative, so it is no distance"
-        )
+        if not may_be_negative:
+            refuse_cells(values, lambda cells: cells < 0, "{} is negative, so it is no distance")
     except Fault as fault:
         raise Rows(values, "X", range(expected), "").locate(fault) from None
     return values  # type: ignore[no-any-return]
@@ -218,14 +209,15 @@ def similarity(u: Any, v: Any, metric: Metric = "cosine", **params: Any) -> floa
 
 def _of_two(u: Any, v: Any, metric: Metric, params: dict[str, Any], *, as_similarity: bool) -> float:
     request = Request(metric, params, params.pop("schema", None), params.pop("missing", None), as_similarity)
-    inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
-    fitted, (x, y) = fit(inputs, request, Work(1))
+    return float(_paired(*_fit_vectors(u, v, request), Work(1), in_float64=True)[0])
+
+
+def _fit_vectors(u: Any, v: Any, request: Request) -> tuple[Fitted, Rows, Rows]:
+    fitted, (x, y) = fit([("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))], request, Work(1))
     for rows in (x, y):
         if rows.size != 1:
-            raise ValueError(
-                f"{rows.label} has {rows.size} rows, but must be one vector; use pairwise_distances"
-            )
-    return float(_paired(fitted, x, y, Work(1), in_float64=True)[0])
+            raise ValueError(f"{rows.label} has {rows.size} rows, {_ONE_VECTOR}")
+    return fitted, x, y
 
 
 def as_one_row(vector: Any, label: str) -> Any:
@@ -240,7 +232,7 @@ def as_one_row(vector: Any, label: str) -> Any:
         return dict(vector.items())  # a row of a pandas table
     cells = np.asanyarray(vector)
     if cells.ndim != 1 and cells.shape[:-1] != (1,):
-        raise ValueError(f"{label} has shape {cells.shape}, but must be one vector; use pairwise_distances")
+        raise ValueError(f"{label} has shape {cells.shape}, {_ONE_VECTOR}")
     return cells.reshape(1, -1)
 
 
@@ -252,10 +244,7 @@ def contingency(u: Any, v: Any) -> tuple[int, int, int, int]:
     >>> contingency([1, 1, 0, 0, 1], [1, 0, 1, 0, 0])
     (1, 2, 1, 1)
     """
-    inputs = [("u", as_one_row(u, "u")), ("v", as_one_row(v, "v"))]
-    _, rows = fit(inputs, Request("jaccard", {}), Work(1))
-    if any(each.size != 1 for each in rows):
-        raise ValueError("u and v must each be one vector")
+    rows = _fit_vectors(u, v, Request("jaccard", {}))[1:]
     x, y = (as_floats(each.values, float)[0] != 0 for each in rows)
     a, b, c, d = (int(np.count_nonzero(cell)) for cell in (x & y, x & ~y, ~x & y, ~x & ~y))
     return a, b, c, d

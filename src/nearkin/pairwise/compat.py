@@ -6,7 +6,8 @@ from typing import Any
 from nearkin.base.arrays import Floats
 from nearkin.base.progress import working
 from nearkin.catalogue import registry
-from nearkin.fitted.fit import Metric, Request, fit, reads_kinds
+from nearkin.fitted.fit import fit, reads_kinds
+from nearkin.fitted.fitted import Metric, Request
 from nearkin.pairwise.calls import fit_pair, is_precomputed, pairwise_similarities, precomputed
 from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, matrix_bands, result_dtype
 from nearkin.tables.frames import is_table, measurements, read_columns

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nearkin.base.arrays import Floats, spans
-from nearkin.base.memory import require_disk_for, require_memory
+from nearkin.base.memory import ALWAYS_FITS, require_disk_for, require_memory
 from nearkin.base.threads import Work
 from nearkin.base.wording import Phrase
 from nearkin.engine.blocks import BAND
@@ -37,10 +37,9 @@ def result_dtype(dtype: DTypeLike | None, out: Any, *inputs: Rows) -> np.dtype[A
 
 def result_space(shape: tuple[int, ...], dtype: np.dtype[Any], out: Any, *inputs: Rows) -> Floats:
     if out is None:
-        if (size := math.prod(shape) * dtype.itemsize) > 2**26:
-            require_memory(
-                size, f"a result of {' x '.join(f'{length:,}' for length in shape)}", Phrase.SMALLER_MATRIX
-            )
+        if (size := math.prod(shape) * dtype.itemsize) > ALWAYS_FITS:
+            lengths = " x ".join(f"{length:,}" for length in shape)
+            require_memory(size, f"a result of {lengths}", Phrase.SMALLER_MATRIX)
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")

@@ -1,12 +1,12 @@
 """Test whether a distance is a metric on some data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
-from nearkin.fitted.fit import Metric
+from nearkin.fitted.fitted import Metric
 from nearkin.search.index import Index
 
 
@@ -41,10 +41,7 @@ class Axioms(Mapping[str, Verdict]):
         return all(self.values())
 
     def __repr__(self) -> str:
-        lines = [
-            f"{name:15}{'holds' if verdict else 'fails: ' + verdict.evidence}"
-            for name, verdict in self.items()
-        ]
+        lines = [f"{name:15}{'holds' if each else 'fails: ' + each.evidence}" for name, each in self.items()]
         return "\n".join([*lines, f"checked on {self.rows_checked:,} rows"])
 
 
@@ -73,11 +70,13 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
     d = sample.distances(sample.rows(slice(None)), dtype=np.float64)
     noise = 4e-15 * min(1.0, float(abs(d[np.isfinite(d)]).max(initial=0)))
 
-    def verdict(faults: Floats, describe: Any) -> Verdict:
+    def verdict(faults: Floats, describe: Callable[..., str]) -> Verdict:
         if not (faults > noise).any():
             return Verdict(True)
-        worst = np.unravel_index(np.nanargmax(faults), faults.shape)
-        return Verdict(False, tuple(chosen[list(worst)].tolist()), describe(*worst))
+        worst = list(np.unravel_index(np.nanargmax(faults), faults.shape))
+        if describe is with_detour:
+            worst.insert(1, np.nanargmin(d[worst[0]] + d[:, worst[1]]))  # the row to go by
+        return Verdict(False, tuple(chosen[worst].tolist()), describe(*worst))
 
     def shown(i: int, j: int) -> str:
         return f"d({chosen[i]}, {chosen[j]}) = {d[i, j]:.6g}"
@@ -88,6 +87,7 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
 
     with np.errstate(invalid="ignore"):
         numbers = _numbered_by_value(sample)
+        shortest = np.array([np.fmin.reduce(row[:, None] + d, axis=0) for row in d]).reshape(d.shape)
         verdicts = {
             "non_negativity": verdict(-d, shown),
             "identity": verdict(abs(d.diagonal()), lambda i: shown(i, i)),
@@ -96,16 +96,9 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
                 lambda i, j: f"{shown(i, j)}, but the rows differ",
             ),
             "symmetry": verdict(_excess(d, d.T), lambda i, j: f"{shown(i, j)}, but {shown(j, i)}"),
+            "triangle": verdict(_excess(d, shortest), with_detour),
         }
-        shortest = np.array([np.fmin.reduce(row[:, None] + d, axis=0) for row in d]).reshape(d.shape)
-        triangle = verdict(
-            _excess(d, shortest), lambda i, j: with_detour(i, int(np.nanargmin(d[i] + d[:, j])), j)
-        )
-        if not triangle:
-            i, j = np.searchsorted(chosen, triangle.rows)
-            between = int(chosen[np.nanargmin(d[i] + d[:, j])])
-            triangle = triangle._replace(rows=(triangle.rows[0], between, triangle.rows[1]))
-    return Axioms(verdicts | {"triangle": triangle}, len(chosen))
+    return Axioms(verdicts, len(chosen))
 
 
 def _excess(distances: Floats, limits: Floats) -> Floats:

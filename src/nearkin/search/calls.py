@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nearkin.fitted.fit import Metric
+from nearkin.fitted.fitted import Metric
 from nearkin.search.index import Index, Neighbors
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from nearkin.base.wording import printable
 
+ByColumn = dict[Hashable, Any]
+
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
@@ -28,17 +30,13 @@ class Explanation:
 
     distance: float
     contributions: dict[Hashable, float]
-    query: dict[Hashable, Any]
-    row: dict[Hashable, Any]
+    query: ByColumn
+    row: ByColumn
     skipped: tuple[Hashable, ...]
 
     @classmethod
     def from_terms(
-        cls,
-        distance: float,
-        terms: dict[Hashable, float] | None,
-        query: dict[Hashable, Any],
-        row: dict[Hashable, Any],
+        cls, distance: float, terms: dict[Hashable, float] | None, query: ByColumn, row: ByColumn
     ) -> Explanation:
         """Share out the distance by the terms. It is passed in, so that it equals the search's exactly."""
         if terms is None:
@@ -54,14 +52,11 @@ class Explanation:
     def __repr__(self) -> str:
         lines = [("column", "query", "row", "contribution")]
         for name in sorted(self.query | self.row, key=lambda name: -abs(self.contributions.get(name, 0))):
-            part = (
-                f"{self.contributions[name]:.4g}"
-                if name in self.contributions
-                else "not compared" * (name in self.skipped)
-            )
-            lines.append(
-                (printable(name), _cell(self.query.get(name, 0)), _cell(self.row.get(name, 0)), part)
-            )
+            part = "not compared" * (name in self.skipped)
+            if name in self.contributions:
+                part = f"{self.contributions[name]:.4g}"
+            query, row = _cell(self.query.get(name, 0)), _cell(self.row.get(name, 0))
+            lines.append((printable(name), query, row, part))
         lines.append(("distance", "", "", f"{self.distance:.4g}"))
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

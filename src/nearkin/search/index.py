@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,8 +19,8 @@ from nearkin.base.progress import working
 from nearkin.base.threads import Work, thread_count
 from nearkin.base.wording import Argument
 from nearkin.engine.matrix import fill_matrix
-from nearkin.fitted.fit import Metric, Request, fit
-from nearkin.fitted.fitted import Fitted
+from nearkin.fitted.fit import fit
+from nearkin.fitted.fitted import Fitted, Metric, Request
 from nearkin.fitted.numeric import OnNumbers
 from nearkin.inputs.rows import Rows
 from nearkin.pairwise.calls import as_one_row
@@ -171,9 +172,8 @@ class Index:
         return self._reference.rows.size
 
     def __repr__(self) -> str:
-        head = (
-            f"Index of {len(self):,} rows and {len(self._reference.rows.names):,} columns, by {self.metric}"
-        )
+        columns = len(self._reference.rows.names)
+        head = f"Index of {len(self):,} rows and {columns:,} columns, by {self.metric}"
         return head if self.schema is None else f"{head}\n{self.schema!r}"
 
     def nearest(self, queries: Any = None, k: int = 5, *, progress: bool = False) -> Neighbors:
@@ -184,12 +184,10 @@ class Index:
         """
         asked = self._queries(queries)
         self._reference.check_k(k, asked)
-        count, dtype = asked.rows.size, natural_dtype(asked.rows, self._reference.rows)
-        what = f"a result of {count:,} x {k:,} neighbours"
-        require_memory(
-            (8 + dtype.itemsize) * count * int(k), what, "use a smaller k, or Index.nearest_blocks"
-        )
-        found = Neighbors(np.empty((count, k), dtype), np.empty((count, k), np.int64))
+        count = asked.rows.size
+        what, size = f"a result of {count:,} x {k:,} neighbours", (8 + asked.dtype.itemsize) * count * int(k)
+        require_memory(size, what, "use a smaller k, or Index.nearest_blocks")
+        found = Neighbors(np.empty((count, k), asked.dtype), np.empty((count, k), np.int64))
         for start, block in self._nearest(asked, k, progress):
             if (stop := start + len(block.indices)) - start == count:
                 found = block
@@ -205,17 +203,17 @@ class Index:
         return self._nearest(asked, k, progress)
 
     def _nearest(self, asked: Queries, k: int, progress: bool) -> Iterator[tuple[int, Neighbors]]:
-        dtype = natural_dtype(asked.rows, self._reference.rows)
         with working(self.n_jobs, progress) as work:
             for span, distances, rows in self._reference.best_blocks(asked, k, work):
-                yield span.start, Neighbors(distances.astype(dtype, copy=False), rows)
+                yield span.start, Neighbors(distances.astype(asked.dtype, copy=False), rows)
 
     def within(self, queries: Any = None, *, radius: float, progress: bool = False) -> Any:
         """The distances of at most `radius`, as a `scipy.sparse.csr_array`. Distances of 0 are stored."""
         from scipy.sparse import csr_array, vstack
 
         asked = self._queries(queries)
-        blocks = [block for _, block in self._within(asked, radius, progress, is_kept=True)]
+        with working(self.n_jobs, progress) as work:
+            blocks = [block for _, block in self._reference.within_blocks(asked, radius, work, is_kept=True)]
         if not blocks:
             return csr_array((0, len(self)))
         return vstack(blocks, "csr") if len(blocks) > 1 else blocks[0]
@@ -224,15 +222,12 @@ class Index:
         self, queries: Any = None, *, radius: float, progress: bool = False
     ) -> Iterator[tuple[int, Any]]:
         """`within` in bounded memory: yields the number of each block's first query, and its rows."""
-        return self._within(self._queries(queries), radius, progress, is_kept=False)
+        return self._lazily(partial(self._reference.within_blocks, self._queries(queries), radius), progress)
 
-    def _within(
-        self, asked: Queries, radius: float, progress: bool, *, is_kept: bool
-    ) -> Iterator[tuple[int, Any]]:
-        dtype = natural_dtype(asked.rows, self._reference.rows)
+    def _lazily(self, search: Callable[[Work], Iterator[Any]], progress: bool) -> Iterator[Any]:
+        """The blocks of a search, which starts, with any progress bar, when the first is asked for."""
         with working(self.n_jobs, progress) as work:
-            for span, block in self._reference.within_blocks(asked, radius, work, dtype, is_kept=is_kept):
-                yield span.start, block
+            yield from search(work)
 
     def neighbor_table(
         self,
@@ -249,9 +244,8 @@ class Index:
         that distance. `rows` picks reference rows, by position, as the queries.
         """
         blocks = list(self._listings(queries, k, radius, rows, progress))
-        return frame_like(
-            self._library, {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-        )
+        columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        return frame_like(self._library, columns)
 
     def neighbor_tables(
         self,
@@ -270,13 +264,13 @@ class Index:
     ) -> Iterator[dict[str, NDArray[Any]]]:
         if rows is not None and queries is not None:
             raise ValueError("pass queries or rows, not both")
-        asked = self._queries(queries) if rows is None else Queries(self.rows(rows), self._positions(rows))
+        asked = self._queries(queries if rows is None else self.rows(rows))
+        if rows is not None:
+            asked = asked._replace(excluded=self._positions(rows))
         if radius is None:
             self._reference.check_k(k, asked)
-        query_ids = self.ids if queries is None else self._ids_of(queries)
-        return listings(
-            self._reference, asked, k, radius, (query_ids, self.ids), working(self.n_jobs, progress)
-        )
+        ids = self.ids if queries is None else self._ids_of(queries), self.ids
+        return self._lazily(partial(listings, self._reference, asked, k, radius, ids), progress)
 
     def distances(
         self,
@@ -304,13 +298,11 @@ class Index:
 
     def paired(self, queries: Any, rows: Any) -> Floats:
         """The distance from the first query to the first of these reference rows, and so on."""
-        asked, positions, work = self._queries(queries).rows, self._positions(rows), Work(self.n_jobs)
-        if asked.size != len(positions):
-            raise ValueError(
-                f"there are {asked.size} queries and {len(positions)} rows, but they must be as many"
-            )
-        values = self._reference.paired(asked, None, positions, work)
-        return values.astype(natural_dtype(asked, self._reference.rows), copy=False)
+        asked, positions = self._queries(queries), self._positions(rows)
+        if (count := asked.rows.size) != len(positions):
+            raise ValueError(f"there are {count} queries and {len(positions)} rows, but they must be as many")
+        values = self._reference.paired(asked.rows, None, positions, Work(self.n_jobs))
+        return values.astype(asked.dtype, copy=False)
 
     def explain(self, query: Any, row: int) -> Explanation:
         """Which columns make up the distance from a query, or from a reference row given by number, to a row.
@@ -323,11 +315,8 @@ class Index:
         mass      2      4      0.25
         distance                0.75
         """
-        x = (
-            self.rows([query])
-            if isinstance(query, Integral)
-            else self._queries(as_one_row(query, "query")).rows
-        )
+        is_row = isinstance(query, Integral)
+        x = self.rows([query]) if is_row else self._queries(as_one_row(query, "query")).rows
         if x.size != 1:
             raise ValueError(f"query has {x.size} rows, but explain takes one")
         y, fitted = self.rows([row]), self.fitted
@@ -344,26 +333,24 @@ class Index:
 
     def rows(self, selection: Any) -> Rows:
         """Reference rows, by slice or positions, for use as queries. Each can then find its own row."""
-        return self._reference.rows._replace(owner=self.fitted).take(
-            selection if isinstance(selection, slice) else self._positions(selection)
-        )
+        chosen = selection if isinstance(selection, slice) else self._positions(selection)
+        return self._reference.rows._replace(owner=self.fitted).take(chosen)
 
     def subset(self, selection: Any = None, *, min_overlap: float | None = None) -> Index:
         """An index of some of the reference's rows, numbered anew, on the scales learned from all."""
         overlap = self.min_overlap if min_overlap is None else checked_overlap(min_overlap)
-        part = copy.copy(self)
-        rows = self._reference.rows if selection is None else self.rows(selection)._replace(owner=None)
-        part._reference = Reference(
-            self.fitted, rows, overlap, self._reference.saved if selection is None else None
-        )
-        if selection is not None and self.ids is not None:
-            part.ids = self.ids[self._positions(selection)]
+        part, whole = copy.copy(self), self._reference
+        if selection is None:
+            part._reference = Reference(self.fitted, whole.rows, overlap, whole.saved)
+        else:
+            part._reference = Reference(self.fitted, self.rows(selection)._replace(owner=None), overlap)
+            part.ids = None if self.ids is None else self.ids[self._positions(selection)]
         return part
 
     def _positions(self, selection: Any) -> Integers:
-        positions = (
-            np.arange(len(self))[selection] if isinstance(selection, slice) else np.atleast_1d(selection)
-        )
+        if isinstance(selection, slice):
+            return np.arange(*selection.indices(len(self)))
+        positions = np.atleast_1d(selection)
         if positions.dtype == bool and positions.shape == (len(self),):
             return np.flatnonzero(positions)
         if positions.size and (positions.dtype.kind not in "iu" or positions.ndim != 1):
@@ -375,15 +362,16 @@ class Index:
         return np.ascontiguousarray(positions, np.int64)
 
     def _queries(self, queries: Any) -> Queries:
+        own = self._reference.rows
         if queries is None:
-            return Queries(self._reference.rows, np.arange(len(self)))
+            return Queries(own, np.arange(len(self)), natural_dtype(own))
         if not isinstance(queries, Rows):
             queries = self.fitted.read(queries, "queries", Work(self.n_jobs))
         elif queries.owner is not self.fitted:
             raise ValueError(
                 "these rows belong to another index, with its own scales; pass the rows themselves"
             )
-        return Queries(queries, np.full(queries.size, -1))
+        return Queries(queries, np.full(queries.size, -1), natural_dtype(queries, own))
 
     def _ids_of(self, table: Any) -> NDArray[Any] | None:
         name = self.schema.id_column if self.schema else None

@@ -1,7 +1,6 @@
 """Neighbours as the columns of a table, one pair to a row."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.threads import Work
-from nearkin.pairwise.matrices import natural_dtype
 from nearkin.search.reference import Queries, Reference
 
 Ids = NDArray[Any] | None
@@ -38,29 +36,20 @@ def neighbor_columns(
 
 
 def listings(
-    reference: Reference,
-    queries: Queries,
-    k: int,
-    radius: float | None,
-    ids: tuple[Ids, Ids],
-    working: AbstractContextManager[Work],
+    reference: Reference, queries: Queries, k: int, radius: float | None, ids: tuple[Ids, Ids], work: Work
 ) -> Iterator[dict[str, NDArray[Any]]]:
     """At least one block of columns. `ids` are those of the queries and of the reference."""
-    dtype = natural_dtype(queries.rows, reference.rows)
-    with working as work:
-        for asked, rows, distances in _pairs(reference, queries, k, radius, dtype, work):
-            numbers = np.where(queries.excluded[asked] < 0, asked, queries.excluded[asked])
-            query_ids, neighbor_ids = (
-                None if known is None else known[at] for known, at in zip(ids, (numbers, rows), strict=True)
-            )
-            compared = reference.columns_compared(queries.rows, asked, rows, work.part(0))
-            yield neighbor_columns(
-                numbers, rows, distances.astype(dtype, copy=False), query_ids, neighbor_ids, compared, asked
-            )
+    for asked, rows, distances in _pairs(reference, queries, k, radius, work):
+        numbers = np.where(queries.excluded[asked] < 0, asked, queries.excluded[asked])
+        query_ids = None if ids[0] is None else ids[0][numbers]
+        neighbor_ids = None if ids[1] is None else ids[1][rows]
+        compared = reference.columns_compared(queries.rows, asked, rows, work.part(0))
+        distances = distances.astype(queries.dtype, copy=False)
+        yield neighbor_columns(numbers, rows, distances, query_ids, neighbor_ids, compared, asked)
 
 
 def _pairs(
-    reference: Reference, queries: Queries, k: int, radius: float | None, dtype: np.dtype[Any], work: Work
+    reference: Reference, queries: Queries, k: int, radius: float | None, work: Work
 ) -> Iterator[tuple[Integers, Integers, Floats]]:
     if not queries.rows.size:
         yield np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
@@ -68,7 +57,7 @@ def _pairs(
         for span, distances, rows in reference.best_blocks(queries, k, work):
             yield span.start + np.nonzero(rows >= 0)[0], rows[rows >= 0], distances[rows >= 0]
     else:
-        for span, block in reference.within_blocks(queries, radius, work, dtype):
-            query_rows = np.arange(span.start, span.stop).repeat(np.diff(block.indptr))
+        for start, block in reference.within_blocks(queries, radius, work):
+            query_rows = np.arange(start, start + block.shape[0]).repeat(np.diff(block.indptr))
             order = np.lexsort((block.data, query_rows))
             yield query_rows, block.indices[order].astype(np.int64), block.data[order]

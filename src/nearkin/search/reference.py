@@ -24,6 +24,7 @@ from nearkin.fitted.fitted import Fitted
 from nearkin.fitted.plan import Plan, RecordMaker, announce_constant_rows
 from nearkin.formula.trace import to_single
 from nearkin.inputs.rows import Rows
+from nearkin.pairwise.matrices import DOUBLE
 
 ENTRIES_PER_BLOCK = 2**21  # neighbours found at a time; larger blocks take more memory and fewer passes
 SavedStrategies = Mapping[str, Sequence[Integers]]
@@ -32,6 +33,7 @@ SavedStrategies = Mapping[str, Sequence[Integers]]
 class Queries(NamedTuple):
     rows: Rows
     excluded: Integers  # each query's own row in the reference, which it must not find, or -1
+    dtype: np.dtype[Any] = DOUBLE  # of the distances that are reported
 
 
 class Reference:
@@ -71,21 +73,18 @@ class Reference:
         """Build what a search for a few neighbours of rows like these would use, if that can be saved."""
         plan, records, searcher = self.records(self.rows, work, self.min_overlap)
         goal = Best(5, np.arange(self.rows.size))
-        return searcher.saved(
-            Search(plan.ranking or plan.rule, records, goal, work, plan.boxes, plan.squares)
-        )
+        typical = Search(plan.ranking or plan.rule, records, goal, work, plan.boxes, plan.squares)
+        return searcher.saved(typical)
 
     def columns_compared(self, queries: Rows, query_rows: Integers, rows: Integers, work: Work) -> Integers:
         """For pairs in the order of their queries."""
         counting = self.fitted.plan(queries, self.rows, self.min_overlap).counting
         if counting is None or not len(rows):
             return np.full(len(rows), len(self.rows.names))
-        _, records, searcher = self.records(
-            queries.take(slice(query_rows[0], query_rows[-1] + 1)), work, self.min_overlap
-        )
-        return paired_values(
-            counting, records, searcher.reference, work, query_rows - query_rows[0], rows
-        ).astype(np.int64)
+        asked = queries.take(slice(query_rows[0], query_rows[-1] + 1))
+        _, records, searcher = self.records(asked, work, self.min_overlap)
+        counts = paired_values(counting, records, searcher.reference, work, query_rows - query_rows[0], rows)
+        return counts.astype(np.int64)
 
     def paired(self, queries: Rows, query_rows: Integers | None, rows: Integers, work: Work) -> Floats:
         """The distances of these pairs, whatever their overlap. None stands for all queries in order."""
@@ -113,8 +112,9 @@ class Reference:
             searcher.run(Search(rule, some, goal, share, plan.boxes, plan.squares), count - span.start)
             goal.sort(work)
             if plan.ranking and not as_ranked:
-                pairs = np.nonzero(goal.rows >= 0)[0], goal.rows[goal.rows >= 0]
-                goal.distances[goal.rows >= 0] = paired_values(
+                found = goal.rows >= 0
+                pairs = np.nonzero(found)[0], goal.rows[found]
+                goal.distances[found] = paired_values(
                     plan.rule, some, searcher.reference, work.part(0), *pairs
                 )
                 # A sparse pair may round differently here than in the scan, so the list is kept in order.
@@ -122,9 +122,9 @@ class Reference:
             yield span, goal.distances, goal.rows
 
     def within_blocks(
-        self, queries: Queries, radius: float, work: Work, dtype: np.dtype[Any], *, is_kept: bool = False
-    ) -> Iterator[tuple[slice, Any]]:
-        """The rows within a radius. With `is_kept`, all the blocks together must fit in memory."""
+        self, queries: Queries, radius: float, work: Work, *, is_kept: bool = False
+    ) -> Iterator[tuple[int, Any]]:
+        """Each block's first query, and its matches. With `is_kept`, all blocks must fit in memory."""
         if isinstance(radius, bool) or not isinstance(radius, Real) or math.isnan(radius):
             raise Fault(Argument("radius", radius), ", but radius must be a number")
         measure = self.fitted.measure
@@ -132,7 +132,7 @@ class Reference:
             raise Fault(Argument("radius", radius), ", but no distance is negative")
         plan, records, searcher = self.records(queries.rows, work, self.min_overlap)
         count, size = queries.rows.size, self.rows.size
-        limit = float(to_single(radius) if dtype == np.float32 else radius)
+        limit = float(to_single(radius) if queries.dtype == np.float32 else radius)
         bounds = (None, None) if plan.ranking else (plan.boxes, plan.squares)
 
         def search(chosen: Any, expected: float, share: Work, coming: int) -> Within:
@@ -143,26 +143,21 @@ class Reference:
         # A sample of the queries tells how many matches to expect, and so how many queries fit a block.
         expected = min(size, 16.0)
         if count >= 32 and count * size > ENTRIES_PER_BLOCK:
-            sample = np.linspace(
-                0, count - 1, min(count // 16, 64, 1 + 4 * ENTRIES_PER_BLOCK // size)
-            ).astype(np.int64)
-            expected = search(sample, expected, work.part(0), count).count / len(sample)
+            sampled = min(count // 16, 64, 1 + 4 * ENTRIES_PER_BLOCK // size)
+            sample = np.linspace(0, count - 1, sampled).astype(np.int64)
+            expected = search(sample, expected, work.part(0), count).count / sampled
         held, start = 0, 0
         while start < count:
             if is_kept:
                 matches = held + expected * (count - start)
-                require_memory(
-                    32 * matches - 16 * held,
-                    f"a radius that matches about {matches:,.0f} pairs",
-                    Phrase.FEWER_MATCHES,
-                )
+                what = f"a radius that matches about {matches:,.0f} pairs"
+                require_memory(32 * matches - 16 * held, what, Phrase.FEWER_MATCHES)
             span = slice(start, min(count, start + int(ENTRIES_PER_BLOCK / (expected + 1)) + 1))
-            block = search(span, expected, work.part((span.stop - start) / count), count - start).as_matrix(
-                size, dtype.name
-            )
+            share = work.part((span.stop - start) / count)
+            block = search(span, expected, share, count - start).as_matrix(size, queries.dtype.name)
             held, start = held + block.nnz, span.stop
             expected = (expected + block.nnz / block.shape[0]) / 2
-            yield span, block
+            yield span.start, block
 
 
 class Saved(NamedTuple):

@@ -16,6 +16,8 @@ from nearkin.tables.kind import fit_column
 from nearkin.tables.schema import Schema, SchemaLike
 from nearkin.tables.table_profile import Profiling, profile_together, read_together
 
+_OR_GOWER = ("; or use ", Argument("metric", "gower"), ", which compares any column")
+
 
 @dataclass(frozen=True, eq=False)
 class FittedTable:
@@ -47,34 +49,29 @@ class FittedTable:
 
         `as_numbers_for` names a measure that takes numbers as they are. Other columns are then refused.
         """
-        profile, as_number = (
-            profile_together(read_together(inputs), schema, profiling),
-            as_numbers_for is not None,
-        )
+        as_number = as_numbers_for is not None
+        profile = profile_together(read_together(inputs), schema, profiling)
         found, profiles = schema_from_profile(profile, for_gower=not as_number)
         used = [name for name, kind in found.items() if kind.weight]
         columns = {name: fit_column(name, found[name], profiles[name], as_number=as_number) for name in used}
         if refused := [name for name in used if columns[name] is None]:
-            or_gower = (
-                "; or use ",
-                Argument("metric", "gower"),
-                ", which compares any column",
-            ) * offers_gower
             leave_out = ("leave such columns out (", Declaration("ignore", refused[0]), ")")
             raise Fault(
                 f"{as_numbers_for} needs numbers or yes/no values, and cannot use ",
                 column_listing(refused, 30),
-                remedy=(leave_out, ", or turn them into numbers with ", Phrase.ENCODER, or_gower),
+                remedy=(
+                    leave_out,
+                    ", or turn them into numbers with ",
+                    Phrase.ENCODER,
+                    _OR_GOWER * offers_gower,
+                ),
             )
         if not found:
             raise Fault("the table has no columns")
         if not columns:
-            reasons = "; ".join(
-                f"{quote(name)}: {reason}" for name, reason in list(found.reasons.items())[:5]
-            )
-            raise Fault(
-                f"every column is left out ({reasons})", remedy="give at least one a kind and a weight"
-            )
+            reasons = [f"{quote(name)}: {reason}" for name, reason in found.reasons.items()]
+            problem = f"every column is left out ({'; '.join(reasons[:5])})"
+            raise Fault(problem, remedy="give at least one a kind and a weight")
         return cls(found, columns)
 
     @property
@@ -86,9 +83,8 @@ class FittedTable:
         cells = read_columns(table, label).named_like(list(self.schema), label)
         if unknown := [name for name in cells if name not in self.schema]:
             remedy = f"remove it or rename it: {suggestion(unknown[0], self.schema)}"
-            raise Fault(
-                TableName(label), f" has {column_listing(unknown)}, which the reference lacks", remedy=remedy
-            )
+            problem = f" has {column_listing(unknown)}, which the reference lacks"
+            raise Fault(TableName(label), problem, remedy=remedy)
         absent = [name for name in self.columns if name not in cells]
         if absent and (not partial or len(absent) == len(self.columns)):
             raise Fault(TableName(label), f" lacks {column_listing(absent)}, by which rows are compared")

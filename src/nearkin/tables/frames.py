@@ -129,12 +129,12 @@ def read_columns(table: Any, label: str = "the table") -> Columns:
     if library == "polars":
         table = table.collect() if _is_instance(table, "polars", ("LazyFrame",)) else table
         pairs = [(series.name, series) for series in table.get_columns()]
-    elif library == "pandas" and _is_one_wide_block(table):
+    elif library == "pyarrow":
+        pairs = list(zip(table.column_names, table.columns, strict=True))
+    elif _is_one_wide_block(table):
         pairs = list(zip(table.columns.tolist(), np.ascontiguousarray(table.to_numpy().T), strict=True))
     else:
-        pairs = list(
-            table.items() if library == "pandas" else zip(table.column_names, table.columns, strict=True)
-        )
+        pairs = list(table.items())
     if len(series := dict(pairs)) < len(pairs):
         repeated = [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
         raise ValueError(f"{label} has several columns named {listing(repeated)}; rename them")
@@ -180,12 +180,8 @@ def measurements(table: Any) -> tuple[list[Hashable], NDArray[Any]] | None:
     library = library_of(table)
     if library not in ("pandas", "polars") or not hasattr(table, "to_numpy"):
         return None
-    if {str(dtype) for dtype in set(table.dtypes)} not in (
-        {"float64"},
-        {"float32"},
-        {"Float64"},
-        {"Float32"},
-    ):
+    dtypes = {str(dtype) for dtype in set(table.dtypes)}
+    if len(dtypes) != 1 or dtypes.pop().lower() not in ("float64", "float32"):
         return None
     matrix, names = table.to_numpy(), list(table.columns)
     if matrix.dtype.kind != "f" or len(set(names)) < len(names):

@@ -146,11 +146,8 @@ def _infer_numbers(name: Hashable, column: ColumnProfile, evidence: ColumnProfil
         return Finding(Interval(), "numbers")
     is_calendar = clue_in(name) == "calendar"
     looks_like_years = extent.is_whole and 1800 <= extent.low <= extent.high <= 2100
-    if (
-        evidence.is_running
-        and evidence.count >= ROWS_FOR_IDENTIFIER
-        and not (is_calendar or looks_like_years)
-    ):
+    is_running = evidence.is_running and evidence.count >= ROWS_FOR_IDENTIFIER
+    if is_running and not (is_calendar or looks_like_years):
         return Finding(Ignore(), "an identifier: a running number", 2)
     if set(extent.ends) <= {0, 1}:
         return _binary(column, "0 or 1")
@@ -171,7 +168,8 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
     if _is_nearly_distinct(evidence, ROWS_FOR_IDENTIFIER if clue_in(name) == "label" else ROWS_FOR_FREE_TEXT):
         is_label = all(len(str(level)) <= LONGEST_LABEL for level in tally)
         return Finding(Ignore(), "names or free text: nearly all distinct", is_label)
-    if any(isinstance(level, str) and _LEADING_ZERO.match(level) for level in tally) and _are_digits(tally):
+    has_zero = any(isinstance(level, str) and _LEADING_ZERO.match(level) for level in tally)
+    if has_zero and all(str(level).strip().isdecimal() for level in tally):
         return Finding(Nominal(), "codes with leading zeros")
     scale = known_scale(tally)
     fold_case = scale is not None or not are_short_codes(tally)
@@ -181,10 +179,5 @@ def _infer_text(name: Hashable, column: ColumnProfile, evidence: ColumnProfile) 
         return _binary(column, "two values")
     if scale and distinct > 2:
         return Finding(Ordinal(scale), "words of a well-known scale")
-    return Finding(
-        Nominal(fold_case=fold_case), "text" if fold_case else "short codes, in which case matters"
-    )
-
-
-def _are_digits(tally: dict[Any, int]) -> bool:
-    return all(str(level).strip().isdecimal() for level in tally)
+    reason = "text" if fold_case else "short codes, in which case matters"
+    return Finding(Nominal(fold_case=fold_case), reason)

@@ -77,9 +77,8 @@ def folds_case(column: ColumnProfile) -> bool:
 
 def two_categories(column: ColumnProfile, kind: Kind) -> tuple[Any, ...]:
     if len(levels := tuple(categories(column, folds_case(column)))) > 2:
-        problem = (
-            f"it has {len(levels):,} values ({listing(levels, 5)}), so it cannot be {kind.name} as declared"
-        )
+        values = f"{len(levels):,} values ({listing(levels, 5)})"
+        problem = f"it has {values}, so it cannot be {kind.name} as declared"
         raise Fault(problem, remedy=Declaration("interval" if column.content == "numbers" else "nominal"))
     return levels
 

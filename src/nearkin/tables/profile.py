@@ -94,11 +94,8 @@ class ColumnProfile:
         if content in QUANTITIES:
             first, second = (each._extent_as(content) for each in (self, later))
             extent = first.merge(second) if first and second else first or second
-            is_running = (
-                self.is_running
-                and later.is_running
-                and bool(first and second and second.low == first.high + 1)
-            )
+            is_continued = bool(first and second and second.low == first.high + 1)
+            is_running = self.is_running and later.is_running and is_continued
         orders = sorted(filter(None, (self.ordered_levels, later.ordered_levels)), key=len)
         if len(orders) == 2 and orders[0] != tuple(filter(set(orders[0]).__contains__, orders[1])):
             if not is_declared:
@@ -158,9 +155,8 @@ def _extent(known: NDArray[Any], tick: int, counts: NDArray[Any] | None = None) 
     is_whole = known.dtype.kind != "f" or (
         all(float(end).is_integer() for end in ends) and (np.rint(inner) == inner).all()
     )
-    low_count, high_count = (
-        int(np.count_nonzero(rows) if counts is None else counts[rows].sum()) for rows in (is_low, is_high)
-    )
+    low_count = int(np.count_nonzero(is_low) if counts is None else counts[is_low].sum())
+    high_count = int(np.count_nonzero(is_high) if counts is None else counts[is_high].sum())
     return Extent(tuple(sorted(_plain(end) * tick for end in ends)), low_count, high_count, bool(is_whole))
 
 
@@ -181,10 +177,8 @@ def _are_too_many(levels: Collection[Any]) -> bool:
     """Whether these are too many to be categories, and do not spell quantities."""
     if len(levels) <= MOST_LEVELS:
         return False
-    return (
-        guess(None, filled(level for level in islice(levels, SAMPLE_CELLS) if isinstance(level, str)))
-        == "text"
-    )
+    texts = (level for level in islice(levels, SAMPLE_CELLS) if isinstance(level, str))
+    return guess(None, filled(texts)) == "text"
 
 
 def profile_column(
@@ -206,12 +200,8 @@ def profile_column(
     counts = None if counts is None else counts[~missing]
     extent, count = _extent(known, column.tick, counts), len(known) if counts is None else int(counts.sum())
     is_whole = column.content == "numbers" and extent is not None and extent.is_whole
-    is_running = bool(
-        extent
-        and is_whole
-        and extent.high - extent.low + 1 == len(known) == count
-        and (known[1:] > known[:-1]).all()
-    )
+    fills_its_range = extent and is_whole and extent.high - extent.low + 1 == len(known) == count
+    is_running = bool(fills_its_range and (known[1:] > known[:-1]).all())
     profile = ColumnProfile(column.content, count, extent, is_running=is_running)
     if takes in ("labels", "either"):
         return replace(profile, tally=_tally(column))

@@ -1,6 +1,6 @@
 """Tell the user what was decided about a table's columns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 
 from nearkin.base.faults import announce
 from nearkin.base.wording import Declaration, column_listing
@@ -12,11 +12,7 @@ MOST_REMARKS = 5  # on one topic; of more, only the first is made in full
 
 
 def announce_findings(
-    schema: Schema,
-    columns: Mapping[Hashable, ColumnProfile],
-    inferred: Sequence[Hashable],
-    *,
-    for_gower: bool,
+    schema: Schema, columns: Mapping[Hashable, ColumnProfile], inferred: list[Hashable], *, for_gower: bool
 ) -> None:
     """Issue the notices for a schema in which these columns were inferred."""
     left_out: dict[str, list[Hashable]] = {}
@@ -26,10 +22,8 @@ def announce_findings(
         column, which = columns[group[0]], "it" if len(group) == 1 else "the first"
         remedy = (f"to compare {which}, ", Declaration("interval" if column.extent else "nominal", group[0]))
         can_be_compared = column.count and column.content != "objects"
-        announce(
-            f"left out {column_listing(group, len(group))} ({reason})",
-            remedy=remedy if can_be_compared else (),
-        )
+        finding = f"left out {column_listing(group, len(group))} ({reason})"
+        announce(finding, remedy=remedy if can_be_compared else ())
     topics: dict[str, dict[Hashable, Remark]] = {}
     were_inferred = set(inferred)
     for name, column in columns.items():

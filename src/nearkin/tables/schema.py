@@ -68,9 +68,8 @@ class Schema(Mapping[Any, Kind]):
 
     def __repr__(self) -> str:
         rows = [("column", "kind", "reason")]
-        rows += [
-            (printable(name), _brief(kind), printable(self.reasons[name])) for name, kind in self.items()
-        ]
+        for name, kind in self.items():
+            rows.append((printable(name), _brief(kind), printable(self.reasons[name])))
         first, second = (max(len(row[at]) for row in rows) for at in (0, 1))
         return "\n".join(f"{name:{first}}  {kind:{second}}  {reason}" for name, kind, reason in rows)
 

@@ -22,16 +22,13 @@ _HEADER = """\
 # How nearkin compares each column. Edit this file, and pass it back with --schema or schema=.
 # Comments show what was observed. Only the settings are pinned; a column that is not listed is inferred.
 #
-#   kind          other settings
-"""
+#   kind          other settings"""
 
 
 def to_toml(kinds: Mapping[Any, Kind], comments: Mapping[Any, list[str]], id_column: Hashable | None) -> str:
     """The text of a schema file."""
-    known = "".join(
-        f"#   {quote(name):14}{kind.file_settings}".rstrip() + "\n" for name, kind in KINDS.items()
-    )
-    lines = [_HEADER + known, f"version = {FORMAT_VERSION}"]
+    known = (f"#   {quote(name):14}{kind.file_settings}".rstrip() for name, kind in KINDS.items())
+    lines = [_HEADER, *known, "", f"version = {FORMAT_VERSION}"]
     if id_column is not None:
         lines.append(f"id_column = {_literal(str(id_column))}")
     for name, kind in kinds.items():
@@ -74,9 +71,8 @@ def _contents(document: dict[str, Any]) -> tuple[dict[str, Kind], str | None]:
             raise ValueError(f"unknown key {quote(key)}; {suggestion(key, _TOP_KEYS)}")
     if document.get("version") != FORMAT_VERSION:
         found = f"is {document['version']!r}" if "version" in document else "is missing"
-        raise ValueError(
-            f'the key "version" {found}; this nearkin reads files with version = {FORMAT_VERSION}'
-        )
+        remedy = f"this nearkin reads files with version = {FORMAT_VERSION}"
+        raise ValueError(f'the key "version" {found}; {remedy}')
     columns, id_column = document.get("columns", {}), document.get("id_column")
     if not isinstance(columns, dict):
         raise ValueError('"columns" must hold one [columns.NAME] table per column')

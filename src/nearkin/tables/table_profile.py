@@ -89,7 +89,6 @@ def profile_together(
         if absent := [name for name in used if name not in table]:
             remedy = ("add it, or ", Declaration("ignore", absent[0]))
             raise Fault(TableName(label), f" lacks {column_listing(absent)}", remedy=remedy)
-    profiles = (
-        profiling(tables, declared) if profiling else [_profile(table, declared) for _, table in tables]
-    )
-    return reduce(TableProfile.pool, profiles)
+    if profiling:
+        return reduce(TableProfile.pool, profiling(tables, declared))
+    return reduce(TableProfile.pool, [_profile(table, declared) for _, table in tables])

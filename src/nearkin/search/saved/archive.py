@@ -62,12 +62,8 @@ def write_index(path: PathLike, saved: Saved, work: Work, inputs: Iterable[PathL
         "strategies": {name: list(arrays) for name, arrays in reference.strategies_to_save(work).items()},
     }
     text = json.dumps([encoder.encode(contents), encoder.encode(saved.ids, as_label=True)], allow_nan=False)
-    header = {
-        "version": FORMAT_VERSION,
-        "written_by": nearkin.__version__,
-        "metric": fitted.name,
-        "is_own": is_own,
-    }
+    version = nearkin.__version__
+    header = {"version": FORMAT_VERSION, "written_by": version, "metric": fitted.name, "is_own": is_own}
     size = len(text) + sum(array.nbytes for array in encoder.arrays)
     with atomic_path(path, inputs=inputs, size=size) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr(zipfile.ZipInfo(HEADER), json.dumps(header))
@@ -89,11 +85,8 @@ def read_index(path: PathLike, metric: Any = None) -> Saved:
         with _unless_damaged(path):
             archive = zipfile.ZipFile(stream)
             header = json.loads(archive.read(HEADER))
-            is_newer, name, is_own = (
-                header["version"] > FORMAT_VERSION,
-                header.get("metric"),
-                header.get("is_own"),
-            )
+            is_newer = header["version"] > FORMAT_VERSION
+            name, is_own = header.get("metric"), header.get("is_own")
         if is_newer:
             raise Fault(
                 f"{path} has format version {header['version']}, which is newer than this nearkin",
@@ -144,10 +137,8 @@ def _read_array(
         require_memory(info.file_size, f"loading {path}", "load it on a larger machine")
         array = np.fromfile(stream, dtype, math.prod(shape)).reshape(shape, order=order)
     stream.seek(start)
-    if (
-        zlib.crc32(array.ravel(order).view(np.uint8).data, zlib.crc32(stream.read(offset - start)))
-        != info.CRC
-    ):
+    checksum = zlib.crc32(stream.read(offset - start))
+    if zlib.crc32(array.ravel(order).view(np.uint8).data, checksum) != info.CRC:
         raise ValueError(f"array {number} fails its checksum")
     return array
 

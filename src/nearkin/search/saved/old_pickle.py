@@ -73,9 +73,7 @@ def read_old_pickle(path: PathLike) -> Saved:
         if type(comparer).__name__ == "GowerComparer":
             fitted, rows = _mixed(comparer, rows)
         else:
-            fitted = (
-                _function(comparer) if type(comparer).__name__ == "CallableComparer" else _numeric(comparer)
-            )
+            fitted = (_function if type(comparer).__name__ == "CallableComparer" else _numeric)(comparer)
     except (pickle.UnpicklingError, EOFError, AttributeError, LookupError, TypeError, ValueError) as error:
         remedy = "if a later version pickled it, open it with pickle.load in that version, and call its save"
         raise Fault(
@@ -88,9 +86,8 @@ def _mixed(comparer: Any, rows: Rows) -> tuple[Fitted, Rows]:
     """The old record has each column's slot, and then the second slots of Podani's columns."""
     layout, table = comparer.layout, _table(comparer.encoder)
     fitted, slots = FittedMixed(comparer.missing, False, GOWER, table), []
-    for old, new, slot in zip(
-        comparer.encoder.columns, table.columns.values(), np.argsort(layout.order), strict=True
-    ):
+    columns = zip(comparer.encoder.columns, table.columns.values(), strict=True)
+    for (old, new), slot in zip(columns, np.argsort(layout.order), strict=True):
         rescaling = new.unit / old.unit if isinstance(new, Quantities) else 1
         slots.append(rows.values[:, slot] * (layout.units[slot] / rescaling))
         slots += [rows.values[:, slot + layout.ranked]] if _rule(old) == "podani" else []
@@ -102,10 +99,8 @@ def _rule(column: Any) -> str:
 
 
 def _table(encoder: Any) -> FittedTable:
-    old = encoder.schema
-    schema = Schema(
-        old._kinds, reasons=old.reasons, observed=old.observed, gaps=old.gaps, id_column=old.id_column
-    )
+    about = dict(vars(encoder.schema))
+    schema = Schema(about.pop("_kinds"), **about)
     return FittedTable(schema, {column.name: _column(column) for column in encoder.columns})
 
 
@@ -114,9 +109,8 @@ def _column(old: Any) -> FittedColumn:
     if type(old).__name__ == "QuantityColumn":
         spelling = Spelling("nothing" if old.is_empty else old.content)
         scale = {name: getattr(old, name) for name in ("content", "is_whole", "origin", "unit")}
-        return (Logarithms if old.is_log else Quantities)(
-            span=span, spelling=spelling, **scale
-        ).with_moderate_span()
+        cls = Logarithms if old.is_log else Quantities
+        return cls(span=span, spelling=spelling, **scale).with_moderate_span()
     fold_case = old.index._spell.__name__ == "folded"
     labels = {"levels": tuple(old.index.levels), "scores": old.scores, "fold_case": fold_case}
     if type(old).__name__ == "OrdinalColumn":
@@ -130,9 +124,7 @@ def _columns(choice: Any) -> NumericColumns:
     weights = np.zeros(choice.given_columns)
     weights[choice.kept] = 1 if choice.weights is None else choice.weights
     table = choice._encoder and _table(choice._encoder)
-    return NumericColumns(
-        choice.given_columns, weights if choice.is_weighted else None, choice.headers, table
-    )
+    return NumericColumns(len(weights), weights if choice.is_weighted else None, choice.headers, table)
 
 
 def _measure(old: Any) -> Any:
@@ -154,10 +146,8 @@ def _numeric(comparer: Any) -> Fitted:
 def _function(comparer: Any) -> Fitted:
     """The function was kept with its parameters bound, and for rows of text inside a wrapper."""
     bound = _Unpickler(io.BytesIO(comparer.function)).load()
-    takes_texts = getattr(getattr(bound.func, "func", None), "__name__", "") == "_of_only_cells"
-    function = (
-        bound.func.args[0] if takes_texts else partial(bound.func, *bound.args) if bound.args else bound.func
-    )
-    return FittedFunction(
-        comparer.missing, False, _columns(comparer.choice), function, bound.keywords, takes_texts
-    )
+    function = partial(bound.func, *bound.args) if bound.args else bound.func
+    if takes_texts := getattr(getattr(bound.func, "func", None), "__name__", "") == "_of_only_cells":
+        function = bound.func.args[0]
+    columns = _columns(comparer.choice)
+    return FittedFunction(comparer.missing, False, columns, function, bound.keywords, takes_texts)

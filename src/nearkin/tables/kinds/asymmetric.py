@@ -49,9 +49,8 @@ class Asymmetric(Kind):
         fold_case = folds_case(column)
         if self.present is None:
             levels = tuple(level for level in categories(column, fold_case) if truth(level) is not None)
-            return Presences(
-                levels=levels, scores=np.array([*map(truth, levels)], float), fold_case=fold_case
-            )
+            scores = np.array([*map(truth, levels)], float)
+            return Presences(levels=levels, scores=scores, fold_case=fold_case)
         levels = two_categories(column, self)
         position = LevelIndex(levels, fold_case=fold_case).find(self.present)
         if position is None and column.content == "booleans" and truth(self.present) is not None:
@@ -60,9 +59,8 @@ class Asymmetric(Kind):
             raise Fault(f"present={quote(self.present)} is not one of its values, {listing(levels)}")
         if position is None:
             levels, position = (*levels, self.present), len(levels)
-        return Presences(
-            levels=levels, scores=np.eye(len(levels))[position], fold_case=fold_case, is_named=True
-        )
+        scores = np.eye(len(levels))[position]
+        return Presences(levels=levels, scores=scores, fold_case=fold_case, is_named=True)
 
     fit_as_number = fit
 

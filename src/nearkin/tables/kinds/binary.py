@@ -16,6 +16,7 @@ from nearkin.tables.profile import ColumnProfile
 
 # A value is rare if under this share of the rows has it, in a column that is long enough to tell.
 RARE_SHARE, ROWS_FOR_RARITY = 0.1, 20
+_IF_ABSENCE_SAYS_NOTHING = "if two rows are no more alike for both lacking it, "
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,14 +48,12 @@ class Binary(Kind):
         return column.range_in_words() if column.extent else commonest_in_words(column, folds_case(column))
 
     def remarks(self, column: ColumnProfile, is_inferred: bool) -> Iterator[Remark]:
-        if is_inferred and (rare := rare_value(column)) is not None:
-            remedy = (
-                "if two rows are no more alike for both lacking it, ",
-                Declaration(f"asymmetric:{tidy(rare)}"),
-            )
+        if not is_inferred:
+            return
+        if (rare := rare_value(column)) is not None:
+            remedy = (_IF_ABSENCE_SAYS_NOTHING, Declaration(f"asymmetric:{tidy(rare)}"))
             yield Remark("rarity", f"{quote(rare)} is rare", remedy)
-        if is_inferred:
-            yield from remarks_on_case(column, folds_case(column))
+        yield from remarks_on_case(column, folds_case(column))
 
 
 def rare_value(column: ColumnProfile) -> Any:

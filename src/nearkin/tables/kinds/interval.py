@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats, power_of_two_below
 from nearkin.base.faults import Fault
@@ -71,9 +72,8 @@ def remarks_on_range(column: ColumnProfile, kind_name: str) -> Iterator[Remark]:
     for extreme, start, end in ((high, low, below_high), (low, above_low, high)):
         if end - start < FLATTENED_SHARE * (high - low):
             shown, first, last = map(column.shown, (extreme, start, end))
-            finding = (
-                f"the extreme value {shown} flattens the range, as all others lie from {first} to {last}"
-            )
+            others = f"all others lie from {first} to {last}"
+            finding = f"the extreme value {shown} flattens the range, as {others}"
             yield Remark("range", finding, correct_or(f"{kind_name}:{first},{last}"))
             return
 
@@ -90,6 +90,18 @@ def range_ends(column: ColumnProfile, given: tuple[Any, Any] | None) -> tuple[An
     if ends.missing().any() or not -math.inf < low < high < math.inf:
         raise Fault(f"range must be (low, high), finite and with low below high, not {given}")
     return low, high
+
+
+def _origin_and_unit(content: Content, low: Any, high: Any) -> tuple[int, float]:
+    """From where and in what steps to count values with these ends, so that float64 keeps them apart."""
+    if content != "numbers":
+        # The finest unit, in nanoseconds, that holds the whole range and queries well outside it.
+        return low, next((unit for unit in (1, 10**3, 10**6) if (high - low) // unit < 2**50), 10**9)
+    if isinstance(low, int) and max(-low, high) > LARGEST_EXACT_INTEGER:
+        return low, 1
+    if high - low and not 2.0**-900 <= high - low <= 2.0**900:
+        return 0, 2.0**200 if high - low > 1 else 2.0**-200
+    return 0, 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,15 +129,7 @@ class Quantities(FittedColumn):
         """With the span of the given range, or else of the observed one."""
         if not (ends := range_ends(column, given)):
             return cls.as_they_are(column)
-        (low, high), origin = range_ends(column, None) or ends, 0
-        unit: float = 1
-        if column.content != "numbers":
-            # The finest unit in which float64 holds the whole range, and queries well outside it.
-            origin, unit = low, next((u for u in (1, 10**3, 10**6) if (high - low) // u < 2**50), 10**9)
-        elif isinstance(low, int) and max(-low, high) > LARGEST_EXACT_INTEGER:
-            origin = low
-        elif high - low and not 2.0**-900 <= high - low <= 2.0**900:
-            unit = 2.0**200 if high - low > 1 else 2.0**-200
+        origin, unit = _origin_and_unit(column.content, *(range_ends(column, None) or ends))
         low, high = ends
         span = high / unit - low / unit if isinstance(low, float) else (high - low) / unit
         if span == math.inf:
@@ -148,34 +152,35 @@ class Quantities(FittedColumn):
         return values if self.unit == 1 else values / self.unit
 
     def _from_integers(self, column: Column) -> Floats:
-        values, tick, out = column.values, column.tick, np.empty(len(column))
-        if column.gaps is not None:
+        values = column.values
+        if column.gaps is not None:  # a gap stands in as some other cell, so that it raises no fault
             values = np.where(column.gaps, values[column.gaps.argmin()], values)
-        if self.origin == 0 and tick == 1 and self.unit == 1:
-            out[:] = values
-            is_large = values.dtype.itemsize == 8 and np.abs(out).max() >= LARGEST_EXACT_INTEGER
-        else:
-            # Whole ticks are subtracted as integers, each the way round that cannot wrap.
-            limits = np.iinfo(values.dtype)
-            start = min(max(self.origin // tick, limits.min), limits.max)
-            steps = values.astype(np.uint64) - np.uint64(start % 2**64)
-            is_before = values < start
-            np.negative(steps, out=steps, where=is_before)
-            if tick < self.unit and self.content != "numbers":
-                whole, part = np.divmod(steps, int(self.unit) // tick)
-                out[:] = whole + part * (tick / self.unit)
-            else:
-                np.multiply(steps, tick / self.unit, out=out)
-            np.negative(out, out=out, where=is_before)
-            out -= (self.origin - start * tick) / self.unit
-            is_large = self.content == "numbers" and np.abs(out).max() >= LARGEST_EXACT_INTEGER
-        if column.gaps is not None:
-            out[column.gaps] = np.nan
-        if is_large and self.is_exact and self.unit == 1:
-            for row in np.flatnonzero(np.abs(out) >= LARGEST_EXACT_INTEGER).tolist():
+        is_plain = self.origin == 0 and column.tick == 1 and self.unit == 1
+        out = values.astype(np.float64) if is_plain else self._from_origin(values, column.tick)
+        may_round = values.itemsize == 8 if is_plain else self.content == "numbers" and self.unit == 1
+        if self.is_exact and may_round and np.abs(out).max() >= LARGEST_EXACT_INTEGER:
+            for row in np.flatnonzero((np.abs(out) >= LARGEST_EXACT_INTEGER) & ~column.missing()).tolist():
                 if int(out[row]) + self.origin != int(values[row]):
                     problem = f"{values[row]} is too large to be subtracted exactly"
                     raise Fault(problem, remedy=correct_or("nominal"), row=row)
+        if column.gaps is not None:
+            out[column.gaps] = np.nan
+        return out
+
+    def _from_origin(self, ticks: NDArray[Any], tick: int) -> Floats:
+        """Whole ticks are subtracted as integers, each the way round that cannot wrap."""
+        limits, out = np.iinfo(ticks.dtype), np.empty(len(ticks))
+        start = min(max(self.origin // tick, limits.min), limits.max)  # the tick nearest below the origin
+        steps = ticks.astype(np.uint64) - np.uint64(start % 2**64)
+        is_before = ticks < start
+        np.negative(steps, out=steps, where=is_before)
+        if tick < self.unit and self.content != "numbers":
+            whole, part = np.divmod(steps, int(self.unit) // tick)
+            out[:] = whole + part * (tick / self.unit)
+        else:
+            np.multiply(steps, tick / self.unit, out=out)
+        np.negative(out, out=out, where=is_before)
+        out -= (self.origin - start * tick) / self.unit
         return out
 
     def decode(self, *slots: float) -> Any:

@@ -45,11 +45,8 @@ class Nominal(Kind):
 
     def fit(self, column: ColumnProfile) -> FittedColumn:
         # A categorical dtype is taken as it is, unless the user asks to fold its case.
-        levels = (
-            merge_spellings(column.tally or {}, fold_case=True)
-            if self.fold_case
-            else categories(column, False)
-        )
+        tally = column.tally or {}
+        levels = merge_spellings(tally, fold_case=True) if self.fold_case else categories(column, False)
         return Categories.of(tuple(levels), column, self.fold_case)
 
     def observed(self, column: ColumnProfile) -> str:
@@ -67,10 +64,8 @@ class Categories(Labels):
 
     @classmethod
     def of(cls, levels: tuple[Any, ...], column: ColumnProfile, fold_case: bool) -> Self:
-        scores, is_boolean = (
-            np.arange(len(levels), dtype=float),
-            column.content == "booleans" and column.count > 0,
-        )
+        scores = np.arange(len(levels), dtype=float)
+        is_boolean = column.content == "booleans" and column.count > 0
         return cls(levels=levels, scores=scores, fold_case=fold_case, is_boolean=is_boolean)
 
     def score_unseen(self, level: Any) -> float:

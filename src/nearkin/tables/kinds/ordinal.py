@@ -74,11 +74,10 @@ class Ordinal(Kind):
 
     def completed(self, column: ColumnProfile) -> Self:
         """Text gets its levels from its dtype or a known scale. Numbers and dates bring their own order."""
-        tally = column.tally or {}
-        has_own_order = None not in map(as_number, tally) or not any(
-            isinstance(level, str) for level in tally
-        )
-        if self.levels is not None or not tally or (column.ordered_levels is None and has_own_order):
+        if self.levels is not None or not (tally := column.tally):
+            return self
+        has_words = any(isinstance(level, str) for level in tally) and None in map(as_number, tally)
+        if column.ordered_levels is None and not has_words:
             return self
         if (levels := column.ordered_levels or known_scale(tally)) is None:
             example = Declaration(f"ordinal:{','.join(map(str, islice(tally, 5)))}")
@@ -93,17 +92,23 @@ class Ordinal(Kind):
         for position, count in zip(index.find_all(list(tally)), tally.values(), strict=True):
             if position is not None:  # encoding reports the others, with their row
                 counts[position] += count
-        steps = Steps(levels=levels, scores=np.arange(len(levels), dtype=float), fold_case=True)
+        positions = Steps(levels=levels, scores=np.arange(len(levels), dtype=float), fold_case=True)
         ends: list[Any] = index.find_all(self.range) if self.range else np.flatnonzero(counts).tolist()
         if self.range and (None in ends or ends[0] >= ends[1]):
             raise Fault(f"range must name a lower and a higher level of {listing(levels)}, not {self.range}")
         if len(ends) < 2:
-            return steps
-        scores = steps.scores if self.scoring == "levels" else np.cumsum(counts) - (counts - 1) / 2
-        ties = np.maximum(counts - 1, 0) / 2 * (self.scoring == "podani")
-        if (span := float(scores[ends[-1]] - scores[ends[0]] - ties[ends[-1]] - ties[ends[0]])) <= 0:
+            return positions
+        low, high = ends[0], ends[-1]
+        if self.scoring == "levels":
+            return replace(positions, span=float(high - low))
+        ranks = np.cumsum(counts) - (counts - 1) / 2  # the average over each level's rows
+        span, ties = ranks[high] - ranks[low], None
+        if self.scoring == "podani":
+            ties = np.maximum(counts - 1, 0) / 2
+            span -= ties[high] + ties[low]
+        if span <= 0:
             raise Fault(f"no row lies in the range {self.range}, so it has no ranks")
-        return replace(steps, scores=scores, span=span, ties=ties if self.scoring == "podani" else None)
+        return replace(positions, scores=ranks, span=float(span), ties=ties)
 
     def observed(self, column: ColumnProfile) -> str:
         if not self.levels or not column.tally:

@@ -68,11 +68,8 @@ class Ratio(Kind):
         return replace(Logarithms.as_they_are(column), span=span)
 
     def fit_as_number(self, column: ColumnProfile) -> FittedColumn | None:
-        return (
-            None
-            if column.content in TEMPORAL
-            else (Logarithms if self.log else Quantities).as_they_are(column)
-        )
+        encoding = Logarithms if self.log else Quantities
+        return None if column.content in TEMPORAL else encoding.as_they_are(column)
 
     def remarks(self, column: ColumnProfile, is_inferred: bool) -> Iterator[Remark]:
         return iter(()) if self.range or self.log else remarks_on_range(column, self.name)

@@ -76,18 +76,23 @@ def read_moments(cells: Sequence[str], given: Spelling) -> Parsed:
 
     Day and month are in the order that is given, or else that most cells show.
     """
-    holds, (lines, shapes, codes) = given.holds, _shapes(cells)
+    holds = given.holds
+    lines, shapes, codes = _shapes(cells)
+    # Each character's value as a digit, and where each cell starts among them.
     digits = np.frombuffer(lines.encode("ascii", "replace"), np.uint8) - np.uint8(ord("0"))
     lengths = np.array([len(shape) + 1 for shape in shapes])[codes]
-    starts, has_zone, has_clock = np.cumsum(lengths) - lengths, *np.zeros((2, len(cells)), bool)
+    starts = np.cumsum(lengths) - lengths
+    # Every cell is read both with the day first and with the month first.
     by_day, by_month = np.full((2, len(cells)), np.datetime64("NaT", "us"))
+    has_zone, has_clock = np.zeros((2, len(cells)), bool)
     notice = None
     for number, shape in enumerate(shapes):
         if match := _match(holds, shape):
             rows, found = np.flatnonzero(codes == number), match.groupdict()
             by_day[rows], by_month[rows] = _both_ways(match, digits, starts[rows], holds)
             has_zone[rows], has_clock[rows] = bool(found.get("zone")), bool(found.get("hour"))
-            notice = "its two-digit years are read as 1970 to 2069" if "short_year" in found else notice
+            if "short_year" in found:
+                notice = "its two-digit years are read as 1970 to 2069"
     if 0 < has_zone.sum() < has_clock.sum():
         notice = notice or "it has times with and without a time zone; the latter are taken as UTC"
     day_first, no_day, no_month = given.day_first, np.isnat(by_day), np.isnat(by_month)
@@ -95,14 +100,11 @@ def read_moments(cells: Sequence[str], given: Spelling) -> Parsed:
         day_first = bool(no_day.sum() <= no_month.sum())
     doubts = np.flatnonzero((by_day != by_month) & ~no_day & (day_first is None))
     values = by_month if day_first is False else by_day
-    return Parsed(
-        Spelling(holds, day_first=day_first),
-        (values.view(np.int64) % (86_400 * 10**6)).view("m8[us]") if holds == "times" else values,
-        ~np.isnat(values),
-        doubt=int(doubts[0]) if len(doubts) else None,
-        has_zone=has_zone,
-        notice=notice,
-    )
+    is_read, doubt = ~np.isnat(values), int(doubts[0]) if len(doubts) else None
+    if holds == "times":  # a zone may have moved it into another day
+        values = (values.view(np.int64) % (86_400 * 10**6)).view("m8[us]")
+    spelling = Spelling(holds, day_first=day_first)
+    return Parsed(spelling, values, is_read, doubt=doubt, has_zone=has_zone, notice=notice)
 
 
 def _both_ways(
@@ -112,6 +114,7 @@ def _both_ways(
     found = {name: text for name, text in match.groupdict().items() if text is not None}
 
     def field(name: str, default: int = 0) -> Any:
+        """The number that each cell has at this group's place."""
         if name not in found:
             return default
         places = np.arange(*match.span(name))
@@ -122,7 +125,8 @@ def _both_ways(
     first_year, last_year = _YEARS["compact" if "compact" in found else holds]
     is_valid = (first_year <= year) & (year <= last_year) & (hour < 24) & (minute < 60) & (seconds <= 60)
     if "half" in found:
-        is_valid, hour = is_valid & (hour >= 1) & (hour <= 12), hour % 12 + 12 * (found["half"] == "p")
+        is_valid = is_valid & (hour >= 1) & (hour <= 12)
+        hour = hour % 12 + 12 * (found["half"] == "p")
     offset = (field("zone_hour") * 60 + field("zone_minute")) * (-1 if found.get("sign") == "-" else 1)
     microseconds = field("fraction") * 10 ** (6 - len(found.get("fraction", "")))
     microseconds += ((hour * 60 + minute - offset) * 60 + seconds) * 10**6
@@ -135,7 +139,6 @@ def _both_ways(
 
     if "first" in found:
         return moments(field("first"), field("second")), moments(field("second"), field("first"))
-    values = moments(
-        field("day", 1), _MONTHS.index(found["name"]) + 1 if "name" in found else field("month", 1)
-    )
+    month = _MONTHS.index(found["name"]) + 1 if "name" in found else field("month", 1)
+    values = moments(field("day", 1), month)
     return values, values

@@ -103,15 +103,12 @@ def _values(lines: str, is_negative: NDArray[np.bool_], is_percent: bool) -> NDA
     """From lines of bare digits. Whole numbers are never rounded: those beyond 64 bits stay text."""
     digits = lines.split()
     if is_percent:  # shifting the exponent rounds once, so 12.3% is the same number as 0.123
-        values = np.array(
-            [float(f"{n}e-2") if n.replace(".", "").isdecimal() else float(n) / 100 for n in digits]
-        )
+        shares = [float(f"{n}e-2") if n.replace(".", "").isdecimal() else float(n) / 100 for n in digits]
+        values = np.array(shares)
     elif re.search("[^0-9\n]", lines):
         values = np.array(digits, np.float64)
     else:
-        signed = [
-            f"-{n}" if negative else n for n, negative in zip(digits, is_negative.tolist(), strict=True)
-        ]
+        signed = [f"-{n}" if minus else n for n, minus in zip(digits, is_negative.tolist(), strict=True)]
         for dtype in (np.int64, np.uint64):
             with suppress(OverflowError, ValueError):
                 return np.array(list(map(int, signed)), dtype)
