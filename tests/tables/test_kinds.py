@@ -35,6 +35,10 @@ def table_of(make, rows=1500, seed=0):
     return {"x": cells, "other": rng.integers(4, size=rows) / 4}
 
 
+def argument(slots):
+    return tuple(slots) if len(slots) > 1 else slots[0]
+
+
 def test_every_kind_is_public_and_has_an_example():
     assert {*EXAMPLES, "ignore"} == set(KINDS)
     assert all(getattr(nk, kind.__name__) is kind for kind in KINDS.values())
@@ -55,15 +59,32 @@ def test_the_lower_bound_holds_for_every_box(kind, make):
     column, cells = index.fitted.table.columns["x"], index.fitted.encoded(index.rows(slice(None)), 0)
     rng = np.random.default_rng(1)
 
-    def argument(slots):
-        return tuple(slots) if len(slots) > 1 else slots[0]
-
     for _ in range(200):
         box = cells[:, None, rng.integers(100, size=rng.integers(1, 5))]
         queries = argument(cells[:, :, None])
         terms = column.term.between(queries, argument(box), *column.coefficients)
         ends = argument(box.min(axis=2)), argument(box.max(axis=2))
         assert (column.term.least(queries, *ends, *column.coefficients) <= terms).all()
+
+
+@each_example
+def test_the_lower_bound_holds_between_adjacent_floats(kind, make):
+    index = nk.Index({"x": [make(n) for n in range(100)]}, schema={"x": kind})
+    column, cells = index.fitted.table.columns["x"], index.fitted.encoded(index.rows(slice(None)), 0)
+    steps = cells[:, None, :, None] + np.spacing(abs(cells[:, None, :, None])) * np.arange(40)
+    queries = argument(cells[:, :, None, None])
+    terms = column.term.between(queries, argument(steps), *column.coefficients)
+    ends = argument(steps[..., :1]), argument(steps[..., -1:])
+    assert (column.term.least(queries, *ends, *column.coefficients) <= terms).all()
+
+
+@each_example
+def test_a_gap_adds_nothing_to_the_term(kind, make):
+    index = nk.Index({"x": [make(n) for n in range(100)]}, schema={"x": kind})
+    column, cells = index.fitted.table.columns["x"], index.fitted.encoded(index.rows(slice(None)), 0)
+    known, gaps = argument(cells), argument(np.full_like(cells, np.nan))
+    for pair in (known, gaps), (gaps, known), (gaps, gaps):
+        assert not (column.term.between(*pair, *column.coefficients) > 0).any()
 
 
 @each_example
