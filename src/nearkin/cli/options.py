@@ -7,12 +7,12 @@ Each class includes the options of the one before it.
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Declaration, quote, suggestion
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
 from nearkin.base.wording import quote
 from nearkin.cli.options import Comparing, require_column

@@ -1,11 +1,11 @@
 """The table that `nearkin nearest` searches. `saved.py` has its counterpart for a saved index."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from nearkin.base.caching import cached_property
 from nearkin.cli.options import Comparing
 from nearkin.files.read import TableFile
 from nearkin.search.index import Index

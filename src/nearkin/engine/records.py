@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import Floats, Integers, Selection
+from nearkin.base.caching import cached_property
 from nearkin.engine.llvm.kernel import kernel
 from nearkin.engine.llvm.panels import transposing
 from nearkin.formula.formula import Formula, as_tuple
@@ -52,11 +52,11 @@ class SparseRecords:
         is_all = isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1)
         return self if is_all else SparseRecords(self.matrix[rows], self.notes[rows])
 
-    @functools.cached_property
+    @cached_property
     def lists(self) -> Lists:
         return _lists(self.matrix)
 
-    @functools.cached_property
+    @cached_property
     def used_columns(self) -> Integers | None:
         """The columns that store a value, if a list for every column would dwarf the values. Else None."""
         return np.unique(self.matrix.indices) if self.matrix.shape[1] > 4 * self.matrix.nnz else None

@@ -5,10 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nearkin.base.arrays import Floats
+from nearkin.base.caching import cached_property
 from nearkin.base.threads import Work
 from nearkin.catalogue.measure import Measure
 from nearkin.fitted.plan import Plan

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault, TypeFault
 from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, Phrase

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault, TypeFault
 from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, Phrase

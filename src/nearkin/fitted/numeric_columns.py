@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
 from nearkin.base.wording import TableName, quote, suggestion
 from nearkin.fitted.fitted import Inputs

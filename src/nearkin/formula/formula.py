@@ -6,7 +6,6 @@ the row as a whole. A formula folds terms over the columns into totals, and fini
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -14,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.caching import cached_property
 from nearkin.formula.operations import APPROXIMATED, Node, cost_of, operations_in
 from nearkin.formula.trace import Symbol, node_of, symbols
 
@@ -77,7 +77,7 @@ class Formula:
     # divided by the largest difference, or its values divided by a power of two near the largest value.
     rescale: Literal["differences", "values"] | None = None
 
-    @functools.cached_property
+    @cached_property
     def program(self) -> Program:
         return _trace(self)
 
@@ -104,27 +104,27 @@ class Structure:
     notes: int
     rescale: str | None
 
-    @functools.cached_property
+    @cached_property
     def _hash(self) -> int:
         return hash((self.tallies, self.finish, self.dtype, self.notes, self.rescale))
 
     def __hash__(self) -> int:
         return self._hash
 
-    @functools.cached_property
+    @cached_property
     def sweeps(self) -> list[TracedSweep]:
         return [sweep for tally in self.tallies for sweep in tally.sweeps]
 
-    @functools.cached_property
+    @cached_property
     def term_cost(self) -> int:
         return max((sum(map(cost_of, sweep.terms)) for sweep in self.sweeps), default=0)
 
-    @functools.cached_property
+    @cached_property
     def is_approximated(self) -> bool:
         nodes = [self.finish, *(term for sweep in self.sweeps for term in sweep.terms)]
         return any(step[0] in APPROXIMATED for node in nodes for step in operations_in(node))
 
-    @functools.cached_property
+    @cached_property
     def widest_tally(self) -> int:
         return max((len(tally.folds) for tally in self.tallies), default=1)
 

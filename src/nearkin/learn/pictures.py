@@ -1,11 +1,11 @@
 """Choose what each picture of a clustering shows."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.caching import cached_property
 from nearkin.base.wording import RowNumbers, listing, quote
 from nearkin.learn.distances import random_positions
 from nearkin.learn.scores import ScoredClusters

@@ -1,10 +1,10 @@
 """The result of `cluster`."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from nearkin.base.atomic import PathLike
+from nearkin.base.caching import cached_property
 from nearkin.learn.description import Description, describe, headline
 from nearkin.learn.scores import ScoredClusters
 

@@ -1,11 +1,11 @@
 """The numbers that describe a clustering: sizes, medoids, cost and silhouettes."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
+from nearkin.base.caching import cached_property
 from nearkin.base.wording import PYTHON, Wording
 from nearkin.learn.choice import Choice
 from nearkin.learn.distances import random_positions

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER
+from nearkin.base.caching import cached_property
 from nearkin.tables.column import Column
 from nearkin.tables.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
 from nearkin.tables.text.columns import as_quantities

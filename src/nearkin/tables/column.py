@@ -4,12 +4,13 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from nearkin.base.caching import cached_property
 
 Content = Literal[
     "numbers", "booleans", "text", "categories", "dates", "zoned dates", "durations", "times", "objects"

@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from heapq import nlargest
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats
+from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Declaration, correct_or, listing
 from nearkin.tables.column import Column

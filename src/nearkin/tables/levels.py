@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
+from nearkin.base.caching import cached_property
 from nearkin.tables.text.gaps import FULL_WIDTH, SPACE
 
 LONGEST_SHORT_CODE = 3  # in longer words, a difference of case is a slip rather than a meaning

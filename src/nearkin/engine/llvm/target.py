@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from nearkin.base.caching import cached_property
 from nearkin.base.threads import interrupts_deferred
 
 
@@ -17,19 +18,19 @@ class Target:
     def has(self, feature: str) -> bool:
         return f"+{feature}," in f"{self.features},"
 
-    @functools.cached_property
+    @cached_property
     def is_x86(self) -> bool:
         return self.triple.startswith("x86_64")
 
-    @functools.cached_property
+    @cached_property
     def vector_bytes(self) -> int:
         return 64 if self.has("avx512dq") else 32 if self.has("avx2") else 16
 
-    @functools.cached_property
+    @cached_property
     def registers(self) -> int:
         return 16 if self.is_x86 and self.vector_bytes < 64 else 32
 
-    @functools.cached_property
+    @cached_property
     def has_fma(self) -> bool:
         return self.has("fma") or not self.is_x86
 
