@@ -131,13 +131,30 @@ def test_a_terminal_says_what_it_leaves_out(nearkin):
 
 def test_explain(nearkin):
     penguins = nk.load_penguins()
-    table = nearkin("explain penguins.csv 1 9").table
+    table = nearkin("explain penguins.csv 1 9 --missing skip").table
     assert table["contribution"].sum() == pytest.approx(gower(penguins)[0, 8]) == table["distance"][0]
     assert table["share"].sum() == pytest.approx(1)
     assert table.filter(column="sex").row(0)[1:4] == ("male", None, None)
-    lines = nearkin("explain penguins.csv 1 9", width=80).out.splitlines()
+    lines = nearkin("explain penguins.csv 1 9 --missing skip", width=80).out.splitlines()
     assert lines[4].startswith(table.sort("share", nulls_last=True, descending=True)["column"][0])
     assert re.fullmatch(r"sex +male +· +not compared *", lines[-1])
+
+
+def test_a_gap_is_shown_as_counted_at_the_average(nearkin):
+    Path("boys.csv").write_text("sex,age\nmale,4\nmale,\nmale,44\nfemale,6\n")
+    line = "nearest boys.csv --like sex=male --like age=5 -k 2"
+    assert nearkin(line).table.select("neighbor_row", "distance").rows() == [
+        (1, 1 / 80),
+        (2, pytest.approx(41 / 240)),
+    ]
+    assert nearkin(line + " --missing skip").table["neighbor_row"].to_list() == [2, 1]
+    out = nearkin(line, width=100).out
+    assert 'age 100%  (no value in column "age": counted at the average)' in out
+    assert "no difference" not in out
+    assert (
+        'row 2 has no value in column "age": counted at the average.'
+        in nearkin("explain boys.csv 1 2", width=80).out
+    )
 
 
 def test_demo(nearkin):

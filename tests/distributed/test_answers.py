@@ -63,6 +63,17 @@ def assert_same(lazy, local):
         assert_array_equal(found, expected, strict=True)
 
 
+def test_gaps_count_at_the_average_of_all_partitions():
+    table = people(90).assign(mass=np.random.default_rng(1).lognormal(size=90), note=["x", "y", " "] * 30)
+    table.loc[80:, "mass"] = None
+    schema, queries = {"age": nk.Ordinal(scoring="podani"), "cough": "asymmetric"}, table[:20]
+    local = nk.nearest(queries, table, k=60, schema=schema)
+    assert_same(distributed.nearest(queries, frames(table), k=60, schema=schema), local)
+    textbook = nk.nearest(queries, table, k=60, schema=schema, missing="skip")
+    assert_same(distributed.nearest(queries, frames(table), k=60, schema=schema, missing="skip"), textbook)
+    assert (local.indices != textbook.indices).any()
+
+
 def assert_same_pairs(lazy, local):
     found, expected = lazy.compute(), local.tocoo()
     assert list(found) == ["query", "row", "distance"]

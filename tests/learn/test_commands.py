@@ -100,3 +100,19 @@ def test_a_terminal_gets_words(run, monkeypatch, line, words):
 )
 def test_bad_input_exits_with_a_message(run, line, message):
     assert message in run(line, status=2).err
+
+
+@pytest.mark.parametrize("queries", ["", "--queries table.csv"])
+def test_a_quantity_is_refused_as_a_target_unless_it_is_declared(run, queries):
+    rng = np.random.default_rng(0)
+    codes = np.arange(400) % 40
+    columns = {"x": rng.random(400), "price": 300 + 7 * codes, "mass": codes / 3, "label": codes}
+    pl.DataFrame(columns).write_csv("table.csv")
+    for target in "price", "mass":
+        message = run(f"classify table.csv --target {target} {queries}", status=2).err
+        assert f'column "{target}" is a quantity with 40 values, not classes' in message
+        assert f"--kind {target}=nominal" in message
+    for target in "price --kind price=nominal", "label":
+        assert len(table_in(run(f"classify table.csv --target {target} {queries}"))) == (
+            400 if queries else 40
+        )

@@ -7,9 +7,9 @@ from sklearn import neighbors
 from sklearn.cluster import DBSCAN, SpectralClustering
 from sklearn.manifold import TSNE
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils import estimator_checks
 
 import nearkin as nk
 
@@ -22,9 +22,12 @@ POINTS, QUERIES, CLASSES = RNG.normal(size=(200, 4)), RNG.normal(size=(50, 4)), 
 )
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks(name):
-    results = check_estimator(getattr(nk, name)(), on_fail=None)
+    results = estimator_checks.check_estimator(getattr(nk, name)(), on_fail=None)
     assert len(results) > 40
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    # One check wants the same answers from a dataframe and an array, which have different default measures.
+    for check in (result["check_name"] for result in results if result["status"] == "failed"):
+        assert check in ("check_classifier_data_not_an_array", "check_regressor_data_not_an_array")
+        getattr(estimator_checks, check)(name, getattr(nk, name)(metric="euclidean"))
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance", lambda distances: np.exp(-distances)])
@@ -62,12 +65,35 @@ def test_labels_come_in_any_container(form):
     assert model.predict(POINTS).tolist() == CLASSES.tolist()
 
 
-def test_an_unnamed_dataframe_of_numbers_is_an_array():
-    def metric_for(table):
-        return nk.KNeighborsClassifier().fit(table, CLASSES).effective_metric_
+@pytest.mark.parametrize("estimator", [nk.KNeighborsClassifier, nk.KNeighborsRegressor])
+def test_a_dataframe_is_a_table_whatever_its_column_names(estimator):
+    table, y = pd.DataFrame(POINTS * [1, 1000, 1, 1]), (POINTS[:, 0] > 0) * 1
+    expected = estimator().fit(table.add_prefix("x"), y).predict(table.add_prefix("x"))
+    model = estimator().fit(table, y)
+    assert model.effective_metric_ == "gower"
+    np.testing.assert_array_equal(model.predict(table[[3, 1, 0, 2]]), expected)
 
-    assert metric_for(pd.DataFrame(POINTS)) == "euclidean"
-    assert metric_for(pd.DataFrame(POINTS, columns=[*"wxyz"])) == "gower"
+
+@pytest.mark.parametrize("form", [np.ma.array, list])
+def test_masked_cells_are_gaps(form):
+    masked, y = np.ma.masked_equal([[1, 2.5], [2.5, -9999], [3, 4], [9, 9.5]], -9999), [0, 0, 1, 1]
+    for model in nk.KNeighborsClassifier(1), nk.KNeighborsRegressor(2), nk.KMedoids(2):
+        with pytest.raises(ValueError, match=r"column 1, row 1: .*missing"):
+            model.fit(form(masked), y)
+        expected = (
+            model.set_params(metric="gower").fit(masked.filled(np.nan), y).predict(masked.filled(np.nan))
+        )
+        np.testing.assert_array_equal(model.fit(form(masked), y).predict(form(masked)), expected)
+    assert nk.KNeighborsClassifier(1, metric="gower").fit(form(masked), y).index_.record(1) == {
+        0: 2.5,
+        1: None,
+    }
+
+
+@pytest.mark.parametrize("estimator", [nk.KNeighborsClassifier, nk.KNeighborsRegressor])
+def test_a_masked_target_is_missing(estimator):
+    with pytest.raises(ValueError, match=r"y is missing .* row 1"):
+        estimator(1).fit(POINTS[:4], np.ma.masked_equal([1, -9999, 3, 4], -9999))
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
@@ -83,12 +109,37 @@ def test_grid_search_over_a_pipeline_on_a_raw_table(penguins):
     assert search.fit(table.drop(columns="species"), table.species).best_score_ > 0.97
 
 
-def test_missing_neighbours_are_skipped_and_a_query_with_none_is_named():
+def test_a_query_without_neighbours_gets_the_mean_or_the_base_rates():
     table = {"a": [1.0, 2, None, None, None], "b": [None, None, 1.0, 2, 4]}
-    model = nk.KNeighborsRegressor(3).fit(table, [10, 20, 500, 500, 500])
-    assert model.predict({"a": 1.0}).tolist() == [15]
-    with pytest.raises(ValueError, match="row 1 of the queries"):
-        model.predict({"a": [1.0, None], "b": [None, None]})
+    queries, y = {"a": [1.0, None], "b": [None, None]}, [10, 20, 500, 500, 500]
+    classifier = nk.KNeighborsClassifier(3).fit(table, y)
+    for answer, expected in (
+        (nk.KNeighborsRegressor(3).fit(table, y).predict, [15, 306]),
+        (classifier.predict, [10, 500]),
+        (classifier.predict_proba, [[0.5, 0.5, 0], [0.2, 0.2, 0.6]]),
+        (lambda rows: classifier.kneighbors_graph(rows).toarray(), [[1, 1, 0, 0, 0], [0] * 5]),
+    ):
+        with pytest.warns(nk.Notice, match="no training row can be compared with query row 1"):
+            assert answer(queries).tolist() == expected
+
+
+@pytest.mark.filterwarnings("ignore::nearkin.Notice")
+def test_an_empty_row_does_not_end_a_cross_validation(penguins):
+    sizes = penguins.select("bill_length_mm", "flipper_length_mm")
+    assert (
+        cross_val_score(nk.KNeighborsClassifier(), sizes, penguins["species"], error_score="raise").min()
+        > 0.9
+    )
+
+
+def test_rows_with_a_gap_do_not_outvote_real_matches():
+    table = {"sex": ["male"] * 9, "age": [None, None, None, 4, 5, 6, 40, 50, 60]}
+    y, boy = [0, 0, 0, 1, 1, 1, 0, 0, 0], {"sex": "male", "age": 5.5}
+    assert nk.KNeighborsClassifier(3).fit(table, y).predict_proba(boy).tolist() == [[0, 1]]
+    textbook = nk.KNeighborsClassifier(3, metric_params={"missing": "skip"})
+    assert textbook.fit(table, y).predict_proba(boy).tolist() == [[1, 0]]
+    averaging = nk.KNeighborsTransformer(3, mode="connectivity", metric_params={"missing": "average"})
+    assert averaging.fit(table).transform(boy).indices.tolist() == [4, 5, 3]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_equal_differences_tie_exactly():
 
 def test_nearly_empty_rows_are_no_neighbours(penguins):
     assert not np.isin(nk.nearest(penguins).indices, [3, 271]).any()
-    assert np.isin(nk.nearest(penguins, min_overlap=0).indices[:, 0], [3, 271]).sum() == 62
+    assert np.isin(nk.nearest(penguins, min_overlap=0, missing="skip").indices[:, 0], [3, 271]).sum() == 62
 
 
 def test_too_few_comparable_rows_leave_empty_places():
@@ -100,7 +100,7 @@ def test_an_explanation_adds_up_to_the_search(penguins):
 
 def test_neighbor_table():
     table = pd.DataFrame({"size": [1.0, 2.0, None, 9.0], "kind": list("aaab")})
-    index = nk.Index(table)
+    index = nk.Index(table, missing="skip")
     expected = {
         "query_row": [2, 2],
         "rank": [1, 2],

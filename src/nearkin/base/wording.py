@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from enum import Enum
 from typing import SupportsInt, TypeAlias
 
+AVERAGED = "counted at the average"  # how every view marks a gap that adds to a distance
 # Control codes, line breaks, marks that reorder text, and halves of characters.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

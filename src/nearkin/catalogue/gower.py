@@ -68,6 +68,12 @@ class WeightedMean:
                 )
         return records
 
+    def with_gaps(self, records: Floats) -> list[int]:
+        """The positions of the columns in which some record has a gap."""
+        words = records[:, self.words][:, : self.presence.words].view(np.uint64)
+        are_full = np.unpackbits(np.bitwise_and.reduce(words).view(np.uint8), bitorder="little")
+        return sorted(self.order[are_full[: len(self.order)] == 0].tolist())
+
     def known_weight(self, records: Floats) -> Floats:
         return self.presence.weigh(records[:, self.words])
 
@@ -86,6 +92,19 @@ class WeightedMean:
 
         return Tally(tuple(sweep(term, members) for term, members in self.runs.items()))
 
+    @property
+    def _compared(self) -> BitCount:
+        return _comparable if self.planes > 1 else in_both
+
+    def _divisor_and_overlap(self, min_overlap: float) -> tuple[BitCount, BitCount]:
+        """The columns whose weight divides the sum, and those of which a pair must have enough."""
+        return self._compared, in_both
+
+    def _tallies(self, counts: Sequence[BitCount], *, has_gaps: bool, on_boxes: bool) -> list[Tally]:
+        """The numerator, and then a weight for each count. The divisor's comes first."""
+        weights = [self.presence.tally(self.words.start, count, self.planes) for count in counts]
+        return [self._numerator(has_gaps=has_gaps, on_boxes=on_boxes), *weights]
+
     def formulas(
         self, has_gaps: bool, min_overlap: float, as_similarity: bool
     ) -> tuple[Formula, Formula | None, Boxes]:
@@ -94,28 +113,27 @@ class WeightedMean:
         A pair without gaps gets the same bits whether or not `has_gaps` is set.
         """
         presence, tolerance = self.presence, (len(self.columns) + 2) * float(np.finfo(float).eps)
-        compared: BitCount = _comparable if self.planes > 1 else in_both
+        divisor, overlap = self._divisor_and_overlap(min_overlap)
         varies = has_gaps or self.planes > 1
-        needed = [compared, in_both, in_query] if min_overlap else [compared, in_both]
+        needed = [divisor, overlap, in_query] if min_overlap else [divisor, overlap]
         counts = list(dict.fromkeys(needed)) if varies else []
 
         def finish(pair: Pair) -> Value:
             total, weights = pair.totals[0], dict(zip(counts, pair.totals[1:], strict=True))
-            distance = snap_to_one(total / weights.get(compared, presence.total), tolerance)
+            distance = snap_to_one(total / weights.get(divisor, presence.total), tolerance)
             if self.planes > 1:  # rows that share only absences are alike
-                distance = np.where(weights[compared] > 0, distance, 0)
+                distance = np.where(weights[divisor] > 0, distance, 0)
             if varies:
-                distance = presence.if_enough(distance, weights[in_both], weights.get(in_query), min_overlap)
+                distance = presence.if_enough(distance, weights[overlap], weights.get(in_query), min_overlap)
             return 1 - distance if as_similarity else distance
 
-        denominators = [presence.tally(self.words.start, count, self.planes) for count in counts]
         rule, bound = (
-            Formula((self._numerator(has_gaps=has_gaps, on_boxes=on_boxes), *denominators), finish)
+            Formula(tuple(self._tallies(counts, has_gaps=has_gaps, on_boxes=on_boxes)), finish)
             for on_boxes in (False, True)
         )
         is_label = np.array([column.term.is_mismatch for column in self.columns])
         axes = Axes(self.first_slots[self.order], self.scales[self.order], is_label[self.order])
-        counting = presence.counting(self.words.start, compared, self.planes) if varies else None
+        counting = presence.counting(self.words.start, self._compared, self.planes) if varies else None
         return rule, counting, Boxes(axes, bound, words=self.words)
 
     def terms(self, x: Floats, y: Floats) -> dict[int, float]:

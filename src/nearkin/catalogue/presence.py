@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.arrays import Floats, spans
+from nearkin.base.arrays import Floats, Integers, spans
 from nearkin.formula.formula import Formula, Sweep, Tally, as_tuple
 from nearkin.formula.trace import Value
 
@@ -22,6 +22,10 @@ def in_both(x: Sequence[Value], y: Sequence[Value]) -> Value:
 
 def in_query(x: Sequence[Value], y: Sequence[Value]) -> Value:
     return np.bitwise_count(x[0])
+
+
+def _extra_at_a_gap(x: Value, y: Value, mask: Value, extra: Value) -> Value:
+    return np.where(y & mask, 0, extra)
 
 
 class Presence:
@@ -65,13 +69,20 @@ class Presence:
         """A total: the weight of the columns that `count` counts."""
         parts = len(self.masks)
 
-        def term(x: Value, y: Value, weight: Value) -> Value:
-            pairs = [(as_tuple(x)[part::parts], as_tuple(y)[part::parts]) for part in range(parts)]
+        def term(x: Value, y: Value, mask: Value, weight: Value) -> Value:
+            kept = [word & bits for word, bits in zip(as_tuple(x), as_tuple(mask), strict=True)]
+            pairs = [(kept[part::parts], as_tuple(y)[part::parts]) for part in range(parts)]
             return weight * reduce(np.add, (count(*pair) for pair in pairs))
 
         shifts = [np.array([plane * self.words, 0]) for plane in range(planes)]  # move the word, not its mask
         masks = np.vstack([self.masks.view(np.int64) + shift for shift in shifts])
         return Tally((Sweep(term, start, len(self.weights), (self.weights,), len(masks), True, masks),))
+
+    def adding_at_gaps(self, start: int, columns: Integers, extras: int) -> Sweep:
+        """Adds the query's extra for each of these columns in which the other row has no value."""
+        words, places = np.divmod(columns, self.bits)
+        masks = np.column_stack([words, 1 << places])[None]
+        return Sweep(_extra_at_a_gap, start, len(columns), holds_words=True, masks=masks, extras=extras)
 
     def counting(self, start: int, count: BitCount, planes: int = 1) -> Formula:
         """A formula for the number of columns that `count` counts, whatever their weights."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from nearkin.base.wording import counted
+from nearkin.base.wording import AVERAGED, column_listing, counted
 from nearkin.cli.terminal import GAP, GUTTER, WIDEST_CELL, console, grid, grid_width, hint, spell, text
 
 if TYPE_CHECKING:
@@ -97,10 +97,13 @@ def _show_causes(neighbours: Sequence[Record], columns: int) -> None:
     indent = max(len(record.title) for record in neighbours) + GUTTER
     for record in neighbours:
         parts = [text(name, "yellow").append(f" {share:.0%}") for name, share in _causes(record).items()]
-        line = text(record.title.ljust(indent)) + (text(", ").join(parts) or text("no difference", "green"))
+        averaged = record.explanation.averaged if record.explanation else ()
+        nothing = text("none") if averaged else text("no difference", "green")
+        line = text(record.title.ljust(indent)) + (text(", ").join(parts) or nothing)
+        remarks = [f"no value in {column_listing(averaged, MOST_CAUSES)}: {AVERAGED}"] * bool(averaged)
         if record.explanation and (skipped := len(record.explanation.skipped)):
-            line.append(f"  (on {columns - skipped} of {columns} columns)", "dim")
-        console().print(line)
+            remarks.append(f"on {columns - skipped} of {columns} columns")
+        console().print(line + text(f"  ({'; '.join(remarks)})", "dim") if remarks else line)
 
 
 def _most_telling(names: Sequence[str], neighbours: Sequence[Record]) -> list[str]:
@@ -164,3 +167,6 @@ def show_pair(first: Record, second: Record, names: Sequence[str], metric: str) 
     screen.print(heading + text(distance, "bold cyan"), end="\n\n")
     headers = ["column", first.title, second.title, *["adds", "share"] * bool(explanation.contributions)]
     screen.print(grid(headers, body, right=[1, 2, 3]))
+    if explanation.averaged:
+        screen.print()
+        hint(f"{second.title} has no value in {column_listing(explanation.averaged)}: {AVERAGED}.")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from nearkin.base.wording import AVERAGED
 from nearkin.cli.comparison import Record, shares, show_pair
 from nearkin.cli.nearest import compared_columns
 from nearkin.cli.options import Comparing, Output, Plot, TablePath, row_positions
@@ -36,7 +37,9 @@ def explain(
         if not explanation.contributions:
             why = "no column can be compared" if explanation.skipped else f"{index.metric} blends its columns"
             raise ValueError(f"--plot has no shares to draw, because {why}; leave it out")
-        emit_figure(explanation_bars(explanation.contributions), plot, comparing.inputs)
+        labels = {name: f"{name} ({AVERAGED})" for name in explanation.averaged}
+        parts = {labels.get(name, name): part for name, part in explanation.contributions.items()}
+        emit_figure(explanation_bars(parts), plot, comparing.inputs)
     records = (
         Record(f"row {first}", frame.row(query, named=True)),
         Record(f"row {second}", frame.row(row, named=True), explanation),

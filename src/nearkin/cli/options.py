@@ -232,7 +232,12 @@ class Comparing(Reading):
     ] = None
     missing: Annotated[
         str | None,
-        option("--missing", "HOW", "Gaps in measures other than gower: raise or skip.", _COMPARISON),
+        option(
+            "--missing",
+            "HOW",
+            "Gaps: skip, raise, or average (the default in a search by gower).",
+            _COMPARISON,
+        ),
     ] = None
     jobs: Annotated[
         int | None, option("--jobs", "N", "Threads to use (default: every core).", _COMPARISON)

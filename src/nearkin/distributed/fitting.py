@@ -4,12 +4,15 @@ from collections.abc import Hashable, Sequence
 from functools import reduce
 from typing import Any
 
-from nearkin.distributed.blocks import ONE_THREAD
+from nearkin.base.threads import Work
+from nearkin.catalogue.histograms import Histogram, merged
+from nearkin.distributed.blocks import ONE_THREAD, Block
 from nearkin.distributed.graph import Graph
 from nearkin.distributed.sides import Side
 from nearkin.distributed.tables import DaskTable, count_rows_of
 from nearkin.fitted.fit import Survey, fit
 from nearkin.fitted.fitted import Fitted, Request
+from nearkin.fitted.mixed import FittedMixed
 from nearkin.fitted.plan import announce_constant_rows
 from nearkin.inputs.rows import Rows
 from nearkin.tables.frames import Columns, is_table, read_columns
@@ -25,19 +28,36 @@ class _PartitionSurvey(Survey):
         self.by_label, self.profiles = {table.label: table for table in tables}, self._profiles
 
     def _profiles(self, tables: Sequence[tuple[str, Columns]], declared: Schema) -> list[TableProfile]:
-        graph, merged = self.graph, []
+        graph, wholes = self.graph, []
         for label, head in tables:
             own = {name: kind for name, kind in declared.items() if name in head}
             kinds = graph.share(Schema(own, reasons=declared.reasons, id_column=declared.id_column))
             partitions = self.by_label[label].partitions
             parts = [graph.add(_profile, part, label, tuple(head), kinds) for part in partitions]
-            merged.append(graph.reduce(reduce, parts, TableProfile.merge))
-        return count_rows_of(graph, self.tables, merged)
+            wholes.append(graph.reduce(reduce, parts, TableProfile.merge))
+        return count_rows_of(graph, self.tables, wholes)
 
     def numbers(self, fitted: Fitted, rows: list[Rows]) -> list[Any]:
         count_rows_of(self.graph, self.tables)
         shared = self.graph.share(fitted)
         return [Side(self.graph, self.by_label[each.label], fitted, shared) for each in rows]
+
+    def histograms(self, fitted: FittedMixed, rows: Rows, work: Work) -> dict[int, Histogram]:
+        positions = [at for at, name in enumerate(rows.names) if fitted.table.schema.gaps[name]]
+        if not positions:
+            return {}
+        graph, (side,) = self.graph, self.numbers(fitted, [rows])
+        parts = [graph.add(_histograms, side.shared, part, tuple(positions)) for part in side.parts]
+        whole: dict[int, Histogram] = graph.compute([graph.reduce(_merge_histograms, parts)])[0]
+        return whole
+
+
+def _histograms(fitted: FittedMixed, block: Block, positions: Sequence[int]) -> dict[int, Histogram]:
+    return fitted.histograms(block.rows, ONE_THREAD, positions)
+
+
+def _merge_histograms(parts: list[dict[int, Histogram]]) -> dict[int, Histogram]:
+    return {position: merged([part[position] for part in parts]) for position in parts[0]}
 
 
 def read_sides(

@@ -62,7 +62,7 @@ class DistributedSearch:
         is_listing: bool = False,
     ) -> None:
         min_overlap, searched = checked_overlap(min_overlap), reference or queries
-        self.graph = graph
+        self.graph, request = graph, request._replace(is_search=True)
         self.reference, self.queries = read_sides(graph, [searched], [queries], request, with_ids=is_listing)
         dtype = natural_dtype(self.queries.sample, self.reference.sample)
         self.options = SearchOptions(min_overlap, reference is None, dtype, is_listing)

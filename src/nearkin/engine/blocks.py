@@ -153,5 +153,6 @@ def _pair(rule: Rule, x: Any, x_picks: Integers, y: Any, y_picks: Integers, out:
     if len(out) <= 2:  # too few pairs to repay packing
         x, y = (side[picks] if len(picks) else side for side, picks in ((x, x_picks), (y, y_picks)))
         lanes = 1
-    space = np.empty((2 * lanes * y.shape[1] if lanes > 1 else 0) + dense.ALIGNMENT_ROOM, y.dtype)
+    panel_cells = lanes * (x.shape[1] + y.shape[1]) if lanes > 1 else 0
+    space = np.empty(panel_cells + dense.ALIGNMENT_ROOM, y.dtype)
     kernel(dense.pairing, structure, lanes)(x, x_picks, y, y_picks, space, offsets, numbers, out)

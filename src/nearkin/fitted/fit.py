@@ -1,7 +1,8 @@
 """The one step from a call's arguments and its data to a `Fitted`."""
 
 import functools
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +18,11 @@ from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 from nearkin.tables.frames import is_table
 
-MISSING = (None, "raise", "skip", "propagate")
+if TYPE_CHECKING:
+    from nearkin.catalogue.histograms import Histogram
+    from nearkin.fitted.mixed import FittedMixed
+
+MISSING = (None, "raise", "skip", "propagate", "average")
 _HASHABLE = {int, float, type(None)}
 
 
@@ -30,6 +35,10 @@ class Survey:
         """Each input's numbers, for a measure that learns from them."""
         return [each.values for each in rows]
 
+    def histograms(self, fitted: "FittedMixed", rows: Rows, work: Work) -> "dict[int, Histogram]":
+        """The known values of each column in which the reference has gaps."""
+        return fitted.histograms(rows, work)
+
 
 IN_MEMORY = Survey()
 
@@ -38,10 +47,19 @@ def fit(
     inputs: Inputs, request: Request, work: Work, survey: Survey = IN_MEMORY
 ) -> tuple[Fitted, list[Rows]]:
     """Learn from all the inputs whatever the measure needs, and read each of them."""
-    metric, params, schema, missing, as_similarity, usual = request
+    metric, params, schema, missing, as_similarity, usual, is_search = request
     if missing not in MISSING:
-        raise Fault(Argument("missing", missing), ': choose "raise", "skip" or "propagate"')
+        raise Fault(Argument("missing", missing), ': choose "raise", "skip", "propagate" or "average"')
     measure = measure_of(default_metric(inputs[0][1], schema) if metric is None else metric)
+    if missing == "average" and not (is_search and measure and measure.on_columns):
+        problem = (
+            " is for searching by gower, since a matrix or a clustering must treat both rows of a pair alike"
+        )
+        raise Fault(
+            Argument("missing", missing),
+            problem if not is_search else " is only for gower",
+            remedy=("pass ", Argument("missing", "skip")),
+        )
     if measure is None:
         from nearkin.fitted.function import fit_function
 
@@ -49,7 +67,9 @@ def fit(
     if measure.on_columns:
         from nearkin.fitted.mixed import fit_mixed  # a call on arrays need not load the code for tables
 
-        return fit_mixed(inputs, measure, request, survey.profiles)
+        mixed, rows = fit_mixed(inputs, measure, request, survey.profiles)
+        known = mixed.missing == "average" and survey.histograms(mixed, rows[0], work)
+        return replace(mixed, known=known) if known else mixed, rows
 
     rule, params = missing or ("skip" if measure.has(Trait.SKIPS_GAPS) else usual), dict(params)
     weights = params.pop("w", None)

@@ -31,6 +31,7 @@ class Request(NamedTuple):
     missing: str | None = None
     as_similarity: bool = False
     usual_missing: str = "raise"  # this call's default, where the measure has none of its own
+    is_search: bool = False  # distances are from a query to a row, and need not be the same the other way
 
 
 class Variant(NamedTuple):
@@ -74,6 +75,11 @@ class Fitted(ABC):
     @property
     def schema(self) -> Schema | None:
         return self.table.schema if self.table else None
+
+    @property
+    def symmetric(self) -> Fitted:
+        """The same measure, with a rule for gaps that treats both rows of a pair alike."""
+        return self
 
     def plan(self, x: Rows, y: Rows, min_overlap: float = 0.0, *, in_float64: bool = False) -> Plan:
         form = x.form if x.form == y.form else "sparse" if "sparse" in (x.form, y.form) else "float64"

@@ -32,6 +32,13 @@ class Plan:
     boxes: Boxes | None = None
     squares: Squares | None = None
     is_constant: Callable[[Any], NDArray[np.bool_]] | None = None  # the rows that have no defined value
+    with_extras: Callable[[Any], Any] | None = None  # from records to those of queries, if they differ
+
+    @property
+    def for_queries(self) -> Plan:
+        """The plan that makes the records of a pair's first side. It is this one, unless they have extras."""
+        assert not (self.with_extras and self.make_records)
+        return replace(self, make_records=self.with_extras, with_extras=None) if self.with_extras else self
 
     def rounded_to_single(self) -> Plan:
         """Round float64 work to float32, so that neighbours are ordered by the distances reported."""

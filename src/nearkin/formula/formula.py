@@ -1,7 +1,8 @@
 """What the engine computes for a pair of records.
 
 A record is one row of numbers: the runs of columns that the sweeps read, then a few notes about
-the row as a whole. A formula folds terms over the columns into totals, and finishes those into a value.
+the row as a whole. A query's record may go on with extras, which the rows that it is compared with lack.
+A formula folds terms over the columns into totals, and finishes those into a value.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from nearkin.formula.trace import Symbol, node_of, symbols
 
 # These are compiled in. Other numbers are passed at run time, so a new value needs no new kernel.
 LITERALS = {repr(float(number)) for number in (0, 1, -1, 2, 0.5, "inf", "-inf", "nan")}
-OFFSETS_PER_SWEEP = 4  # see `Program.offsets`
+OFFSETS_PER_SWEEP = 5  # see `Program.offsets`
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,12 @@ class Sweep:
     coefficients: tuple[Floats, ...] = ()  # each has a number per column
     planes: int = 1  # above 1, x and y are tuples, read from that many consecutive runs
     holds_words: bool = False  # the cells are read as integers, not as floats
-    # For words: [plane, step] has the slot to read, counted from `start`, and the bits of x to keep.
+    # For words: [plane, step] has the slot to read, counted from `start`, and a mask, which follows y.
     masks: Integers | None = None
     on_boxes: bool = False  # in place of y, the term takes the low and the high end of a box
+    extras: int | None = (
+        None  # where the query has a run of extras; the term takes one before its coefficients
+    )
 
     def evaluate(self, x: Floats, y: Floats) -> tuple[Any, ...]:
         """The terms of paired records, slot by slot, computed by NumPy. Not for words."""
@@ -133,7 +137,7 @@ class Program(NamedTuple):
     """A traced formula, and the arrays that its kernels take."""
 
     structure: Structure
-    offsets: Integers  # each sweep's start, count, first coefficient and first mask; then the masks
+    offsets: Integers  # each sweep's start, count, and first coefficient, mask and extra; then the masks
     numbers: Floats  # the constants, then each sweep's coefficients
     cost: int  # rough instructions per pair
 
@@ -157,8 +161,10 @@ def _trace(formula: Formula) -> Program:
     for tally in formula.tallies:
         traced = []
         for sweep in tally.sweeps:
-            sides = ("x", "low", "high") if sweep.on_boxes else ("x", "y")
+            sides = ["x", "low", "high"] if sweep.on_boxes else ["x", "y"]
+            sides += [] if sweep.masks is None else ["mask"]
             cells = [symbols(name, sweep.planes) if sweep.planes > 1 else Symbol(name, 0) for name in sides]
+            cells += [] if sweep.extras is None else [Symbol("extra", 0)]
             terms = as_tuple(sweep.term(*cells, *symbols("coefficient", len(sweep.coefficients))))
             if len(terms) != (folds := len(tally.folds)):
                 raise ValueError(f"the term gives {len(terms)} values, but there are {folds} folds")
@@ -174,7 +180,7 @@ def _trace(formula: Formula) -> Program:
     numbers, offsets, masks = [np.array([float(text) for text in constants])], [], list[int]()
     for sweep in sweeps:
         first_mask = OFFSETS_PER_SWEEP * len(sweeps) + len(masks)
-        offsets += [sweep.start, sweep.count, sum(map(len, numbers)), first_mask]
+        offsets += [sweep.start, sweep.count, sum(map(len, numbers)), first_mask, sweep.extras or 0]
         numbers += sweep.coefficients
         masks += [] if sweep.masks is None else sweep.masks.ravel().tolist()
     structure = Structure(tuple(tallies), finish, formula.dtype, formula.notes, formula.rescale)

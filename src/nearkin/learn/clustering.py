@@ -12,7 +12,7 @@ from nearkin.learn.choice import choose_count, shuffle_columns
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
 from nearkin.learn.result import Clustering
-from nearkin.search.index import Index
+from nearkin.search.index import SymmetricIndex
 from nearkin.tables.schema import SchemaLike
 
 METHODS = ("medoids", *LINKAGES, "dbscan")
@@ -86,7 +86,7 @@ def cluster(
     _check_method(method, k=k, eps=eps, min_samples=min_samples, n_init=n_init, sample_size=sample_size)
     check_count("max_k", max_k, least=2)
     rng = random_generator(random_state)
-    index = Index(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
+    index = SymmetricIndex(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
     if not len(index):
         raise ValueError("the table has no rows to cluster")
     is_euclidean = index.metric in EUCLIDEAN_METRICS or (index.metric, params.get("p", 2)) == ("minkowski", 2)
@@ -104,7 +104,7 @@ def cluster(
         options = {"schema": kinds, "min_overlap": min_overlap, "n_jobs": n_jobs, **params}
         # Shuffling gaps can leave pairs with no distance. They get the median, which favours no grouping.
         middle = np.median(grouping.all_rows.subset(rows[:: len(rows) // 100 + 1]).matrix())
-        shuffled = Index(shuffle_columns(X, index, rows, rng), metric or index.metric, **options)
+        shuffled = SymmetricIndex(shuffle_columns(X, index, rows, rng), metric or index.metric, **options)
         return Grouping(shuffled, float(middle))
 
     if k is not None:

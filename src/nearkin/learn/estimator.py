@@ -53,9 +53,13 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
             self._note_features(range(X.shape[1]))
         if isinstance(X, Bits) or (not reset and self.schema_ is not None and not self._reads_columns()):
             return X
-        if self._reads_columns() and isinstance(X, list | tuple):
+        is_list = isinstance(X, list | tuple)
+        is_masked = any(isinstance(part, np.ma.MaskedArray) for part in (X if is_list else [X]))
+        if is_masked:
+            X = np.ma.array(X)
+        elif self._reads_columns() and is_list:
             X = np.array(X, object)  # so that the numbers beside text stay numbers
-        return validate_data(
+        checked = validate_data(
             self,
             X,
             reset=reset,
@@ -63,6 +67,7 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
             dtype=None if self._reads_columns() else "numeric",
             ensure_all_finite=False,  # the index checks this, and names the cell
         )
+        return X if is_masked else checked  # scikit-learn drops the mask, which marks the gaps
 
     def _note_features(self, names: Sequence[Hashable]) -> None:
         self.__dict__.pop("feature_names_in_", None)
@@ -70,8 +75,8 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
 
-    def _build_index(self, X: Any) -> Index:
-        index = Index(
+    def _build_index(self, X: Any, cls: type[Index] = Index) -> Index:
+        index = cls(
             X,
             self.metric,
             schema=self.schema,

@@ -11,6 +11,7 @@ from nearkin.base.wording import RowNumbers
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.grouping import Grouping, random_generator
+from nearkin.search.index import SymmetricIndex
 from nearkin.tables.frames import is_table, library_of, read_columns
 from nearkin.tables.schema import SchemaLike
 
@@ -65,7 +66,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         """Choose the medoids, and label every row."""
         check_count("n_clusters", self.n_clusters)
         checked = self._checked(X, reset=True)
-        grouping = Grouping(self._build_index(checked), self.fill_distance)
+        grouping = Grouping(self._build_index(checked, SymmetricIndex), self.fill_distance)
         grouping.check_enough_rows("n_clusters", self.n_clusters)
         rng = random_generator(self.random_state)
         groups = grouping.by_medoids(self.n_clusters, rng, self.n_init, self.sample_size, score=False)

@@ -14,18 +14,28 @@ from nearkin.base.faults import Fault
 from nearkin.base.wording import RowNumbers
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
-from nearkin.learn.voting import Weights, check_weights, class_shares, require_neighbors, vote_shares, winners
-from nearkin.search.index import Neighbors
-from nearkin.tables.frames import library_of, read_series
+from nearkin.learn.voting import (
+    BASE_RATES,
+    Weights,
+    announce_unanswered,
+    base_rates,
+    check_weights,
+    class_shares,
+    decide,
+    unanswered,
+    vote_shares,
+)
+from nearkin.search.index import Index, Neighbors, SymmetricIndex
+from nearkin.tables.frames import read_series
 from nearkin.tables.schema import SchemaLike
 
 
 class _NeighborSearch(IndexEstimator):
     n_neighbors: int
 
-    def _fit_index(self, X: Any) -> None:
+    def _fit_index(self, X: Any, cls: type[Index] = Index) -> None:
         check_count("n_neighbors", self.n_neighbors)
-        self.index_ = self._build_index(self._checked(X, reset=True))
+        self.index_ = self._build_index(self._checked(X, reset=True), cls)
         self.n_samples_fit_ = len(self.index_)
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
@@ -54,7 +64,7 @@ class _NeighborSearch(IndexEstimator):
 
     def _graph(self, neighbors: Neighbors, mode: str) -> csr_matrix:
         _check_mode(mode)
-        require_neighbors(neighbors)
+        announce_unanswered(unanswered(neighbors), "the graph has no neighbours there")
         is_found = neighbors.indices >= 0
         values = neighbors.distances[is_found] if mode == "distance" else np.ones(is_found.sum())
         starts = np.append(0, np.cumsum(is_found.sum(axis=1)))
@@ -82,30 +92,22 @@ class _Voter(_NeighborSearch):
         self.metric, self.schema, self.metric_params = metric, schema, metric_params
         self.min_overlap, self.n_jobs = min_overlap, n_jobs
 
-    def _checked(self, X: Any, *, reset: bool) -> Any:
-        # scikit-learn's rule: wrapping an array in a DataFrame, without naming its columns, changes nothing.
-        is_wrapped = library_of(X) == "pandas" and X.columns.dtype.kind == "i"
-        if is_wrapped and reset and self.metric is None and self.schema is None:
-            is_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in X.dtypes)
-            if is_plain and list(X.columns) == list(range(X.shape[1])) and not X.isna().any(axis=None):
-                X = X.to_numpy()
-        return super()._checked(X, reset=reset)
-
     def _fit_voters(self, X: Any, y: Any) -> None:
         check_weights(self.weights)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        if np.ma.is_masked(y):
+            _refuse_unusable_targets(y.mask.reshape(len(y), -1).any(axis=1))
         self._fit_index(X)
 
     def _check_length(self, y: NDArray[Any]) -> None:
         if len(y) != self.n_samples_fit_:
             raise ValueError(f"X has {self.n_samples_fit_} rows, but y has {len(y)}; give one target a row")
 
-    def _votes(self, X: Any) -> tuple[NDArray[Any], Floats]:
-        """Each query's neighbours' targets, and their shares of the vote."""
-        neighbors = self.kneighbors(X)
-        require_neighbors(neighbors)
-        return self._targets[neighbors.indices], vote_shares(neighbors, self.weights)
+    def _voters(self, X: Any, otherwise: str) -> Neighbors:
+        neighbors: Neighbors = self.kneighbors(X)
+        announce_unanswered(unanswered(neighbors), otherwise)
+        return neighbors
 
 
 def _refuse_unusable_targets(is_unusable: NDArray[np.bool_]) -> None:
@@ -131,7 +133,7 @@ class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
     min_overlap : float
         A training row votes only if it has values for this share of the weight that the query has.
     metric_params : dict, optional
-        The measure's own parameters, such as ``{"p": 3}``.
+        The measure's own parameters, such as ``{"p": 3}``, and its rule for gaps: ``{"missing": "skip"}``.
     n_jobs : int, optional
         Threads; by default every core.
 
@@ -172,12 +174,18 @@ class KNeighborsClassifier(ClassifierMixin, _Voter):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class. With `X=None`, each training row's, from the others."""
-        votes, shares = self._votes(X)
-        return np.asarray(self.classes_[winners(votes, shares, len(self.classes_))[0]])
+        neighbors = self._voters(X, BASE_RATES)
+        return np.asarray(
+            self.classes_[decide(neighbors, self.weights, self._targets, len(self.classes_))[0]]
+        )
 
     def predict_proba(self, X: Any) -> Floats:
         """For each row, each class's share of the vote, in the order of `classes_`."""
-        return class_shares(*self._votes(X), len(self.classes_))
+        neighbors, count = self._voters(X, BASE_RATES), len(self.classes_)
+        shares = class_shares(self._targets[neighbors.indices], vote_shares(neighbors, self.weights), count)
+        if len(rows := unanswered(neighbors)):
+            shares[rows] = base_rates(self._targets, count)
+        return shares
 
 
 class KNeighborsRegressor(RegressorMixin, _Voter):  # type: ignore[misc]
@@ -209,15 +217,20 @@ class KNeighborsRegressor(RegressorMixin, _Voter):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """Each row's target. With `X=None`, each training row's, from the others."""
-        targets, shares = self._votes(X)
-        return np.asarray(np.einsum("qk...,qk->q...", targets, shares))
+        neighbors = self._voters(X, "the mean of all targets is predicted")
+        targets, shares = self._targets[neighbors.indices], vote_shares(neighbors, self.weights)
+        predictions: Floats = np.einsum("qk...,qk->q...", targets, shares)
+        if len(rows := unanswered(neighbors)):
+            predictions[rows] = self._targets.mean(axis=0)
+        return predictions
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _NeighborSearch):  # type: ignore[misc]
     """Turns rows into a sparse graph of their nearest training rows, for ``metric="precomputed"``.
 
     As in scikit-learn, each row's entries are sorted by distance, zeros are stored, a training row is
-    its own first neighbour, and ``mode="distance"`` keeps one more neighbour to make up for that.
+    its own first neighbour, and ``mode="distance"`` keeps one more neighbour to make up for that. The methods
+    that take such a graph assume symmetric distances, so by default Gower's gaps are skipped, as in a matrix.
 
     Parameters
     ----------
@@ -253,7 +266,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the column kinds and scales, and keep the rows."""
         _check_mode(self.mode)
-        self._fit_index(X)
+        self._fit_index(
+            X, Index if (self.metric_params or {}).get("missing") == "average" else SymmetricIndex
+        )
         self._n_features_out = self.n_samples_fit_
         return self
 
@@ -267,7 +282,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         rows = np.arange(self.n_samples_fit_)[:, None]
         if not (others := self.n_neighbors - (self.mode != "distance")):
             return self._graph(Neighbors(np.zeros(rows.shape), rows), self.mode)
-        require_neighbors(neighbors := self.kneighbors(None, others))
+        neighbors = self.kneighbors(None, others)
+        announce_unanswered(unanswered(neighbors), "the graph has no other neighbours there")
         # Under a few measures, such as inner_product, a row is not at 0 from itself, nor nearest to it.
         own = np.nan_to_num(self.index_.paired(self.index_.rows(slice(None)), rows[:, 0]), posinf=np.inf)
         distances = np.column_stack([own.astype(neighbors.distances.dtype), neighbors.distances])

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers
-from nearkin.base.faults import Fault
-from nearkin.base.wording import RowNumbers
+from nearkin.base.faults import announce
+from nearkin.base.wording import Argument, RowNumbers
 from nearkin.search.index import Neighbors
 
 Weights = str | Callable[[Floats], Floats] | None
+BASE_RATES = "the classes' base rates decide"
 
 
 def check_weights(weights: Weights) -> None:
@@ -17,11 +18,31 @@ def check_weights(weights: Weights) -> None:
         raise ValueError(f'weights={weights!r}: pass "uniform", "distance" or a function of the distances')
 
 
-def require_neighbors(neighbors: Neighbors) -> None:
-    """Refuse queries that found no neighbour."""
-    if len(unanswered := np.flatnonzero(neighbors.indices[:, 0] < 0)):
-        problem = "no training row can be compared with ", RowNumbers(unanswered), " of the queries"
-        raise Fault(*problem, remedy="fill in or drop such rows, or lower min_overlap")
+def announce_unanswered(rows: Integers, outcome: str, whose: str = "query") -> None:
+    """Name the rows that found no neighbour, and what they get instead."""
+    if len(rows):
+        problem = f"no training row can be compared with {whose} ", RowNumbers(rows), f", so {outcome}"
+        announce(*problem, remedy=("fill in such rows, or lower ", Argument("min_overlap")))
+
+
+def unanswered(neighbors: Neighbors) -> Integers:
+    return np.flatnonzero(neighbors.indices[:, 0] < 0)
+
+
+def base_rates(classes: Integers, class_count: int) -> Floats:
+    """Each class's share of the training rows. It stands in for the vote of a query without neighbours."""
+    return np.bincount(classes, minlength=class_count) / len(classes)
+
+
+def decide(
+    neighbors: Neighbors, weights: Weights, classes: Integers, class_count: int
+) -> tuple[Integers, Floats]:
+    """Each query's class and its probability, given the class of each training row."""
+    best, share = winners(classes[neighbors.indices], vote_shares(neighbors, weights), class_count)
+    if len(rows := unanswered(neighbors)):
+        rates = base_rates(classes, class_count)
+        best[rows], share[rows] = rates.argmax(), rates.max()
+    return best, share
 
 
 def vote_shares(neighbors: Neighbors, weights: Weights) -> Floats:

@@ -15,7 +15,7 @@ from nearkin.base.wording import Phrase
 from nearkin.engine.blocks import BAND
 from nearkin.engine.matrix import fill_condensed, fill_matrix
 from nearkin.fitted.fitted import Fitted
-from nearkin.fitted.plan import RecordMaker, announce_constant_rows
+from nearkin.fitted.plan import Plan, RecordMaker, announce_constant_rows
 from nearkin.inputs.rows import Rows, is_on_disk
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
@@ -63,16 +63,23 @@ def _overlap(out: Any, values: Any) -> bool:
     return len(maps) == 2 and os.path.samefile(out.filename, values.filename)
 
 
+def _makers(plan: Plan, x: Rows, y: Rows) -> list[RecordMaker]:
+    """One for each side, or one for both if their records are the same."""
+    first = RecordMaker(plan.for_queries, x)
+    return [first] if y is x and not plan.with_extras else [first, RecordMaker(plan, y)]
+
+
 def matrix(fitted: Fitted, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
     dtype = result_dtype(dtype, out, x, y)
     result = result_space((x.size, y.size), dtype, out, x, y)
     plan = fitted.plan(x, y, in_float64=dtype == DOUBLE)
-    makers = [RecordMaker(plan, x)] if y is x else [RecordMaker(plan, x), RecordMaker(plan, y)]
+    makers = _makers(plan, x, y)
     # Against a few rows, the other side is read only once, so its records are made as they are needed.
     x_records = makers[0].records(work, is_read_once=0 < y.size <= BAND)
-    y_records = x_records if y is x else makers[1].records(work, is_read_once=0 < x.size <= BAND)
+    y_records = x_records if len(makers) == 1 else makers[1].records(work, is_read_once=0 < x.size <= BAND)
     # Mirroring writes down the columns, which on disk would touch every page for each band.
-    is_symmetric = y is x and bool(fitted.measure and fitted.measure.is_symmetric) and not is_on_disk(result)
+    is_symmetric = len(makers) == 1 and bool(fitted.measure and fitted.measure.is_symmetric)
+    is_symmetric = is_symmetric and not is_on_disk(result)
     fill_matrix(plan.rule, x_records, y_records, result, work, is_symmetric=is_symmetric)
     announce_constant_rows(fitted.name, *makers)
     return result
@@ -81,7 +88,7 @@ def matrix(fitted: Fitted, x: Rows, y: Rows, dtype: DTypeLike | None, out: Any, 
 def condensed(fitted: Fitted, x: Rows, dtype: DTypeLike | None, out: Any, work: Work) -> Floats:
     dtype = result_dtype(dtype, out, x)
     result = result_space((x.size * (x.size - 1) // 2,), dtype, out, x)
-    plan = fitted.plan(x, x, in_float64=dtype == DOUBLE)
+    plan = fitted.symmetric.plan(x, x, in_float64=dtype == DOUBLE)
     maker = RecordMaker(plan, x)
     fill_condensed(plan.rule, maker.records(work), result, work)
     announce_constant_rows(fitted.name, maker)
@@ -93,7 +100,7 @@ def matrix_bands(
 ) -> Iterator[tuple[int, Floats]]:
     """The matrix in bands of about this many cells, each with the number of its first row."""
     plan = fitted.plan(x, y, in_float64=dtype == DOUBLE)
-    makers = [RecordMaker(plan, x)] if y is x else [RecordMaker(plan, x), RecordMaker(plan, y)]
+    makers = _makers(plan, x, y)
     records = [each.records(work) for each in makers]
     announce_constant_rows(fitted.name, *makers)
     for span in spans(x.size, max(1, cells // max(1, y.size))):

@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.fitted.fitted import Metric
-from nearkin.search.index import Index
+from nearkin.search.index import Index, SymmetricIndex
 
 
 class Verdict(NamedTuple):
@@ -63,7 +63,7 @@ def check_axioms(metric: Metric, X: Any, *, max_rows: int = 500, **options: Any)
     triangle       fails: d(0, 2) = 4 > d(0, 1) + d(1, 2) = 1 + 1
     checked on 3 rows
     """
-    index = Index(X, metric, **options)
+    index = SymmetricIndex(X, metric, **options)
     chosen = np.sort(np.random.default_rng(0).permutation(len(index))[:max_rows])
     sample = index.subset(chosen)
     # As queries, the rows are compared both ways even if the measure claims to be symmetric.

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from nearkin.base.wording import printable
+from nearkin.base.wording import AVERAGED, printable
 
 ByColumn = dict[Hashable, Any]
 
@@ -26,6 +26,8 @@ class Explanation:
         The two rows' values.
     skipped : tuple
         The columns that were not compared, because of a gap or a joint absence.
+    averaged : tuple
+        The columns in which the row has a gap that is counted at the average.
     """
 
     distance: float
@@ -49,12 +51,16 @@ class Explanation:
             parts = dict.fromkeys(terms, distance / (len(terms) or 1))
         return cls(distance, parts, query, row, tuple(name for name in query | row if name not in terms))
 
+    @property
+    def averaged(self) -> tuple[Hashable, ...]:
+        return tuple(name for name in self.contributions if self.row.get(name, 0) is None)
+
     def __repr__(self) -> str:
-        lines = [("column", "query", "row", "contribution")]
+        lines, averaged = [("column", "query", "row", "contribution")], set(self.averaged)
         for name in sorted(self.query | self.row, key=lambda name: -abs(self.contributions.get(name, 0))):
             part = "not compared" * (name in self.skipped)
             if name in self.contributions:
-                part = f"{self.contributions[name]:.4g}"
+                part = f"{self.contributions[name]:.4g}" + f" ({AVERAGED})" * (name in averaged)
             query, row = _cell(self.query.get(name, 0)), _cell(self.row.get(name, 0))
             lines.append((printable(name), query, row, part))
         lines.append(("distance", "", "", f"{self.distance:.4g}"))

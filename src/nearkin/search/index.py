@@ -61,8 +61,11 @@ class Index:
         values for. Otherwise nearly empty rows would top every list.
     n_jobs : int, optional
         Threads to use; by default every core that the process may use.
+    missing : {"average", "skip", "raise", "propagate"}, optional
+        Under gower, a row's gap counts by default as the query's average difference from the column's known
+        values. "skip" is the textbook rule, which leaves that column out of the pair.
     **params
-        The measure's own, `w` and `missing`, as in `pairwise_distances`.
+        The measure's own, and `w`, as in `pairwise_distances`.
 
     Examples
     --------
@@ -71,7 +74,7 @@ class Index:
     Neighbors(distances=array([[0.125, 0.625]]), indices=array([[2, 1]]))
     """
 
-    _keeps_a_copy = True
+    _keeps_a_copy = _is_search = True
 
     def __init__(
         self,
@@ -86,7 +89,8 @@ class Index:
     ) -> None:
         self.n_jobs, work = n_jobs, Work(n_jobs)
         thread_count(n_jobs)
-        fitted, (rows,) = fit([("reference", reference)], Request(metric, params, schema, missing), work)
+        request = Request(metric, params, schema, missing, is_search=self._is_search)
+        fitted, (rows,) = fit([("reference", reference)], request, work)
         if self._keeps_a_copy and not rows.is_on_disk and isinstance(fitted, OnNumbers):
             rows = rows._replace(values=rows.values.copy())
         self._reference = Reference(fitted, rows, checked_overlap(min_overlap))
@@ -292,7 +296,7 @@ class Index:
             return result
 
     def condensed(self, *, dtype: DTypeLike = np.float64, progress: bool = False) -> Floats:
-        """The distances between the reference's own rows, as `pdist` gives them."""
+        """The distances between the reference's own rows, as `pdist` gives them: gaps are not averaged."""
         with working(self.n_jobs, progress) as work:
             return condensed(self.fitted, self._reference.rows, dtype, None, work)
 
@@ -379,6 +383,12 @@ class Index:
         if name is None or not has_names or name not in read_columns(table):
             return None
         return column_values(table, name)
+
+
+class SymmetricIndex(Index):
+    """An index whose distances are those of a matrix, as clustering needs: Gower's gaps are skipped."""
+
+    _is_search = False
 
 
 def checked_overlap(min_overlap: float) -> float:

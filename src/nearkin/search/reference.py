@@ -62,10 +62,10 @@ class Reference:
     def records(self, queries: Rows, work: Work, min_overlap: float) -> tuple[Plan, Records, Searcher]:
         plan = self.fitted.plan(queries, self.rows, min_overlap)
         searcher = self.searcher(plan, work)
-        if queries is self.rows:
+        if queries is self.rows and not plan.with_extras:
             return plan, searcher.reference, searcher
-        maker = RecordMaker(plan, queries)
-        records = maker.records(work)
+        maker = RecordMaker(plan.for_queries, queries)
+        records = maker.records(work, is_read_once=queries is self.rows)
         announce_constant_rows(self.fitted.name, maker)
         return plan, records, searcher
 

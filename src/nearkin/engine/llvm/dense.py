@@ -96,6 +96,9 @@ def pairing(structure: Structure, lanes: int) -> Blueprint:
         def cells(slot: Operand, is_word: bool) -> list[tuple[Operand, Operand]]:
             return [(read_slot(x_panel, slot, is_word, lanes), read_slot(y_panel, slot, is_word, lanes))]
 
+        def extra(_: int, slot: Operand) -> Operand:
+            return read_slot(x_panel, slot, False, lanes)
+
         with code.each(0, out.length, lanes) as first:
             count = out.length - first
             if lanes == 1:  # a record is its own panel
@@ -103,7 +106,7 @@ def pairing(structure: Structure, lanes: int) -> Blueprint:
             else:
                 pack(x, x_picks, first, count, x_panel, lanes)
                 pack(y, y_picks, first, count, y_panel, lanes)
-            values = folding.value(DenseWalk(code, cells, x.width, lanes))
+            values = folding.value(DenseWalk(code, cells, y.width, lanes, extra=extra))
             (out.data + first).store(values, low_bits(count).as_lanes(lanes) if lanes > 1 else None)
 
     records, floats = Parameter(structure.dtype, 2), Parameter(structure.dtype, 1)

@@ -29,7 +29,7 @@ def box_walk(query: Pointer, box: Pointer, width: Operand) -> DenseWalk:
         low, high = (read_slot(box, first + slot, is_word, FAN_OUT) for first in (0, width))
         return [(x, high if is_word else x.at_least(low).at_most(high), low, high)]
 
-    return DenseWalk(cast(Routine, query.code), cells, width, FAN_OUT)
+    return DenseWalk(cast(Routine, query.code), cells, width, FAN_OUT, extra=lambda _, slot: query[slot])
 
 
 def lower_bounds(folding: Folding, walk: DenseWalk, is_exact: bool) -> Operand:
@@ -61,6 +61,7 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
     ) -> None:
         exact, bounding = Folding(code, structure, *rest[:2]), Folding(code, bound, *rest[2:4])
         collector = NeighborCollector(code, *rest[4:])
+        width = leaves.width // FAN_OUT
         # For each node on the way down: its children's bounds, the unvisited ones, and its first child.
         all_bounds = code.scratch(exact.element, DEEPEST * FAN_OUT)
         unvisited, first_child = code.scratch(I64, DEEPEST), code.scratch(I64, DEEPEST)
@@ -72,7 +73,7 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
                 item = chosen.get()
                 with code.when(item >= leaves.length):
                     depth.set(level := depth.get() + 1)
-                    walk = box_walk(record, boxes.row(item - leaves.length), x.width)
+                    walk = box_walk(record, boxes.row(item - leaves.length), width)
                     (all_bounds + level * FAN_OUT).store(lower_bounds(bounding, walk, is_exact))
                     unvisited[level] = low_bits(items.row(item)[SIZE])
                     first_child[level] = items.row(item)[FIRST_CHILD]
@@ -80,7 +81,7 @@ def descending(structure: Structure, bound: Structure, is_exact: bool) -> Bluepr
                     visits.set(visits.get() + 1)
                     trail.row(query)[1] = item
                 with code.when(is_leaf & (budget > 0)):
-                    walk, facts = panel_walk([record], leaves.row(item), x.width, FAN_OUT), items.row(item)
+                    walk, facts = panel_walk([record], leaves.row(item), width, FAN_OUT), items.row(item)
                     with exact.if_within(totals := exact.totals(walk), collector.reach(query)):
                         values = exact.value(walk, totals)
                         collector.take(query, facts[FIRST_ROW], values, facts[SIZE], leaf_rows.row(item))

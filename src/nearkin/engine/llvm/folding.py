@@ -20,6 +20,7 @@ ROOT_OF_TOTAL = ("multiply", ("sqrt", ("total", 0)), ("scale", 0))
 # From a slot of the records, and whether it holds a word, to its (x, y) for each row of the tile.
 # Against a box, y is the point nearest to x, and the box's low and high end follow.
 CellReader = Callable[[Operand, bool], Sequence[tuple[Operand, ...]]]
+ExtraReader = Callable[[int, Operand], Operand]  # from a row of the tile and a slot, to that query's extra
 Earlier = Callable[[int, int], Operand]  # from a row of the tile and a position, to a finished total
 Adjustment = Callable[[Operand, Operand], tuple[Operand, Operand]]
 
@@ -27,6 +28,7 @@ Adjustment = Callable[[Operand, Operand], tuple[Operand, Operand]]
 class Step(NamedTuple):
     column: Operand
     cells: CellReader
+    extra: ExtraReader | None = None
 
 
 class Walk(Protocol):
@@ -48,11 +50,12 @@ class DenseWalk:
     width: Operand
     lanes: int
     rows: int = 1
+    extra: ExtraReader | None = None
 
     @contextmanager
     def columns(self, count: Operand) -> Iterator[Step]:
         with self.code.each(0, count) as column:
-            yield Step(column, self.cells)
+            yield Step(column, self.cells, self.extra)
 
     def note(self, from_end: int) -> tuple[Operand, ...]:
         return self.cells(self.width - from_end, False)[0]
@@ -71,7 +74,9 @@ def panel_walk(rows: Sequence[Pointer], panel: Pointer, width: Operand, lanes: i
         y = read_slot(panel, slot, is_word, lanes)
         return [(read_slot(row, slot, is_word).spread(lanes), y) for row in rows]
 
-    return DenseWalk(cast(Routine, panel.code), cells, width, lanes, len(rows))
+    return DenseWalk(
+        cast(Routine, panel.code), cells, width, lanes, len(rows), lambda row, slot: rows[row][slot]
+    )
 
 
 class Folding:
@@ -99,14 +104,12 @@ class Folding:
         self, sweep: TracedSweep, step: Step, rows: int, lanes: int, earlier: Earlier | None = None
     ) -> list[Evaluator]:
         """An evaluator of this step's terms for each row of the tile. They share what they load."""
-        start, count, first_coefficient, first_mask = self.sweep_offsets[sweep.position]
+        start, count, first_coefficient, first_mask, first_extra = self.sweep_offsets[sweep.position]
         planes: dict[int, Sequence[tuple[Operand, ...]]] = {}
 
         def cells(place: Operand) -> Sequence[tuple[Operand, ...]]:
-            if not sweep.has_masks:
-                return step.cells(start + place, sweep.holds_words)
-            slot, mask = (self.offsets[first_mask + 2 * place + k] for k in range(2))
-            return [(x & mask.to(x.element), *others) for x, *others in step.cells(start + slot, True)]
+            slot = self.offsets[first_mask + 2 * place] if sweep.has_masks else place
+            return step.cells(start + slot, sweep.holds_words)
 
         def leaf(row: int, node: Node) -> Operand:
             name, plane = node
@@ -115,6 +118,12 @@ class Folding:
                 return earlier(row, plane)
             if name == "coefficient":
                 return self.numbers[first_coefficient + count * plane + step.column]
+            if name == "mask":
+                mask = self.offsets[first_mask + 2 * (count * plane + step.column) + 1]
+                return mask.to(word_for(self.element))
+            if name == "extra":
+                assert step.extra is not None
+                return step.extra(row, first_extra + step.column)
             if plane not in planes:
                 planes[plane] = cells(count * plane + step.column)
             return planes[plane][row][("x", "y", "low", "high").index(name)]
