@@ -62,7 +62,8 @@ def test_the_container_and_the_other_columns_are_kept(container):
     assert names(scaled) == names(binned) == list(TABLE)
     assert names(encoded) == ["colour_bit1", "colour_bit0", *list(TABLE)[1:]]
     assert cells(scaled, "colour") == TABLE["colour"]
-    assert (cells(scaled, "mass"), cells(binned, "age")) == ([0, None, 0.5, 1], [0, 1, 1, None])
+    assert cells(scaled, "mass") == [0, None, 0.5, 1]
+    assert cells(binned, "age") == (["0", "1", "1", None] if container is pl.DataFrame else [0, 1, 1, None])
     assert cells(encoded, "colour_bit1") == [1, 0, None, 0]
     assert cells(scaler.inverse_transform(scaled), "mass") == TABLE["mass"]
     restored = pickle.loads(pickle.dumps(encoder)).inverse_transform(encoded)
@@ -110,9 +111,34 @@ def test_an_infinity_is_named(step):
         step.fit(np.array([[1, 1], [2, np.nan], [3, -np.inf]]))
 
 
-def test_a_masked_cell_is_a_gap():
-    X = np.ma.masked_equal([[1], [-99], [3]], -99)
-    assert_array_equal(nk.Scaler().fit_transform(X), [[-1], [np.nan], [1]])
+@pytest.mark.parametrize("given", [np.ma.array, list], ids=["array", "rows"])
+def test_a_masked_cell_is_a_gap(given):
+    X, gap = given(np.ma.masked_equal([[1, -99], [-99, 5], [3, 6]], -99)), np.nan
+    assert_array_equal(nk.Scaler().fit_transform(X), [[-1, gap], [gap, -1], [1, 1]])
+    assert_array_equal(nk.Discretizer(columns=[0]).fit_transform(X), [[0, gap], [gap, 5], [1, 6]])
+    assert_array_equal(
+        nk.BinaryEncoder(columns=[1]).fit_transform(X), [[1, gap, gap], [gap, 1, 0], [3, 0, 1]]
+    )
+    y = np.ma.masked_equal([0, -99, 1], -99)
+    for classes in (y, given(y[:, None])):
+        assert nk.Discretizer("entropy").fit([[1], [2], [3]], classes).classes_ == [0, 1]
+
+
+def test_a_frame_with_numbers_for_names_is_a_table():
+    table = pd.DataFrame({2: [1.0, 3.0], 0: ["cat", "dog"], 1: [0.5, 4.5]})
+    scaled = nk.Scaler().fit(table).transform(table[[0, 1, 2]])
+    assert scaled.to_dict("list") == {2: [-1, 1], 0: ["cat", "dog"], 1: [-1, 1]}
+    assert nk.BinaryEncoder().fit(table).columns_ == [0]
+
+
+@pytest.mark.parametrize("step", [nk.Scaler, nk.Discretizer, nk.BinaryEncoder])
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_an_ignored_column_is_not_pickled(step, container):
+    table = container({"ssn": ["secret-1", "secret-2"], "pay": [4321.5, 1.5], "x": [0.5, 2], "c": ["a", "b"]})
+    fitted = step(schema={"ssn": "ignore", "pay": "ignore"})
+    assert cells(fitted.fit_transform(table), "ssn") == ["secret-1", "secret-2"]
+    traces = (b"secret", np.array(4321.5, "<f8").tobytes(), np.array(4321.5, ">f8").tobytes())
+    assert not any(trace in pickle.dumps(fitted) for trace in traces)
 
 
 @pytest.mark.parametrize("step", [nk.Scaler, nk.Discretizer])
@@ -138,6 +164,18 @@ def test_an_identifier_is_left_alone_unless_named():
         assert nk.Scaler(schema={"skip": nk.Ignore()}).fit(table).columns_ == ["mass"]
     assert nk.Scaler(columns=["n", "id"]).fit(table).columns_ == ["id", "n"]
     assert nk.Scaler().fit(table[["n"]]).columns_ == ["n"]
+
+
+@pytest.mark.filterwarnings("ignore:left column")
+def test_an_identifier_is_not_taken_for_want_of_a_better_column():
+    ids, counts = {"patient_id": np.arange(20) * 3}, np.arange(20) % 4 + 1
+    assert nk.BinaryEncoder().fit(ids | {"rooms": counts}).columns_ == ["rooms"]
+    with pytest.raises(ValueError, match="no categories to encode"):
+        nk.BinaryEncoder().fit(ids | {"mass": counts / 3})
+    for step in (nk.Scaler(), nk.Discretizer()):
+        assert step.fit(ids | {"day": counts.astype("M8[D]")}).columns_ == ["day"]
+        with pytest.raises(ValueError, match=r'column "pet": cannot (scale|bin) it'):
+            step.fit(ids | {"pet": ["cat", "dog", "eel", "hen"] * 5})
 
 
 @pytest.mark.parametrize("step", [nk.Scaler(), nk.Scaler("robust"), nk.Discretizer("kmeans")], ids=repr)

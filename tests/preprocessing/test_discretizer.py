@@ -110,6 +110,20 @@ def test_the_inverse_is_the_middle_of_the_bin():
 
 
 @pytest.mark.parametrize(
+    ("cells", "edges"),
+    [
+        ([20.0, 70.0], [18, 65, 90]),
+        ([dt.date(2024, 1, 5), dt.date(2024, 3, 1)], ["2024-01-02", "2024-02-01"]),
+        (2**60 + np.arange(5, 9), [2**60, 2**60 + 6, 2**60 + 7]),
+        (pd.Categorical(list("CD"), list("ABCDE"), ordered=True), ["C", "E"]),
+    ],
+)
+def test_the_inverse_of_an_empty_bin_lies_in_it(cells, edges):
+    fitted, bins = nk.Discretizer(edges=edges).fit({"x": cells}), np.arange(len(edges) + 1)
+    assert_array_equal(fitted.transform(fitted.inverse_transform({"x": bins}))["x"], bins)
+
+
+@pytest.mark.parametrize(
     ("settings", "y", "message"),
     [
         ({"strategy": "quantil"}, None, 'did you mean "quantile"'),

@@ -102,6 +102,21 @@ def test_bins_are_encoded_without_being_named_and_amounts_are_not():
     assert list(pipeline.fit_transform(table)) == names == list(pipeline.get_feature_names_out())
 
 
+def test_numbers_pass_through_whatever_they_look_like():
+    table = pd.DataFrame(
+        {"children": [0, 1, 2, 5], "rooms": [1, 2, 3, 6], "cars": [0, 1, 1, 0], "c": [*"abab"]}
+    )
+    encoder = nk.BinaryEncoder().fit(table)
+    assert encoder.columns_ == ["c"]
+    assert encoder.transform(table[:1].assign(children=4, cars=2)).to_numpy().tolist() == [[4, 1, 2, 1, 0]]
+
+
+def test_a_thermometer_of_plain_numbers_has_the_same_steps_wherever_they_start():
+    for start in (0, 1):
+        bits = nk.BinaryEncoder("thermometer").fit_transform(np.array([[0], [1], [5]]) + start)
+        assert bits.tolist() == [[0, 0], [1, 0], [1, 1]]
+
+
 def test_a_dtype_that_cannot_hold_a_gap_refuses_one():
     encoder = nk.BinaryEncoder(dtype=bool)
     assert encoder.fit_transform([["a"], ["b"]]).dtype == bool

@@ -55,6 +55,16 @@ def _assign(values: Floats, cuts: Floats, out: Floats, counts: Integers) -> None
             counts[found[row]] += chunk[row] == chunk[row]
 
 
+def bin_middles(edges: Floats, counted: str | None) -> Floats:
+    """A value inside each bin. `counted` is what the edges count in whole steps, such as "levels", if any."""
+    middles, cuts = edges[:-1] / 2 + edges[1:] / 2, edges[1:-1]
+    # A cut belongs to the bin above, yet it is the middle of a first bin that no row fell into.
+    highest = np.ceil(cuts) - 1 if counted else np.nextafter(cuts, -np.inf)
+    if counted == "levels":
+        middles, highest = np.maximum(np.floor(middles), np.ceil(edges[:-1])), highest.clip(0)
+    return np.asarray(np.minimum(middles, np.append(highest, np.inf)))
+
+
 def number_texts(numbers: Sequence[float]) -> list[str]:
     """Rising numbers as text, with six significant digits, or more if some are close together."""
     nearest = min((high - low for low, high in itertools.pairwise(numbers) if high > low), default=np.inf)

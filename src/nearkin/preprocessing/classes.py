@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, Phrase, quote
+from nearkin.preprocessing.container import with_masks
 from nearkin.preprocessing.levels import Levels
 from nearkin.tables.column import Column
 from nearkin.tables.frames import read_series
@@ -65,7 +66,7 @@ def _as_column(y: Any, rows: int) -> Column | None:
     is_flat_list = isinstance(y, list | tuple) and not (y and isinstance(y[0], list | tuple | np.ndarray))
     is_arrow_array = hasattr(y, "null_count") and not hasattr(y, "shape")
     if not (is_flat_list or is_arrow_array or len(getattr(y, "shape", ())) == 1):
-        array = np.asarray(y)
+        array = y if isinstance(y := with_masks(y), np.ma.MaskedArray) else np.asarray(y)
         return read_series(array.ravel()) if array.shape in ((rows,), (rows, 1)) else None
     return read_series(y) if len(y) == rows else None
 

@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER
 from nearkin.base.caching import cached_property
+from nearkin.preprocessing.binned import as_categories, binned_array, n_bins_of, noted_bins
 from nearkin.tables.column import Column
 from nearkin.tables.frames import Columns, frame_like, is_scalar, is_table, library_of, read_columns
 from nearkin.tables.text.columns import as_quantities
@@ -27,6 +28,7 @@ class Container:
         self.library = library_of(X)
         self.is_lazy = self.library == "polars" and not hasattr(X, "height")
         self.is_named = is_table(X)
+        self.given = X
         self.data: Any = X.collect() if self.is_lazy else X
         if not self.is_named:
             self.data = _as_array(X)
@@ -58,6 +60,10 @@ class Container:
             is_plain = isinstance(dtype, np.dtype) and dtype.kind in "fi"
         return self.data.to_numpy() if is_plain else None
 
+    def with_levels(self, name: Hashable) -> Column:
+        """A column, as ordered categories if it holds bins."""
+        return as_categories(self.cells[name], noted_bins(self.given, name))
+
     def positions(self, names: list[Hashable]) -> Sequence[int]:
         if names == self.names:
             return range(len(names))
@@ -88,8 +94,12 @@ class Container:
         return frame.lazy() if self.is_lazy else frame
 
     def _untouched(self, name: Hashable) -> Any:
-        if not self.is_named and not isinstance(self.data, np.ma.MaskedArray):
-            return self.data[:, name]
+        if not self.is_named:
+            cells = self.data[:, name]
+            if not isinstance(cells, np.ma.MaskedArray):
+                return binned_array(cells, noted_bins(self.given, name))
+            if self.cells[name].content == "numbers" and _fits_floats(cells.filled(0)):
+                return plain_numbers(self.cells[name])
         if isinstance(self.data, Mapping):
             return [self.data[name]] if is_scalar(self.data[name]) else self.data[name]
         return self.cells[name].to_numpy()
@@ -113,14 +123,22 @@ class Container:
 
     def _joined(self, frame: Any, kept: list[Hashable], names: list[Hashable]) -> Any:
         """The `kept` columns and those of `frame`, picked by position since a name may be a pattern."""
+        if self.library == "pyarrow":  # narwhals would drop the fields' metadata
+            sources = dict.fromkeys(names, frame) | dict.fromkeys(kept, self.data)
+            schema = sys.modules["pyarrow"].schema([table.field(name) for name, table in sources.items()])
+            return self.data.from_arrays([table[name] for name, table in sources.items()], schema=schema)
         import narwhals as nw
 
-        if type(self.data).__name__ == "RecordBatch":  # which narwhals does not take
-            return frame.from_pydict({name: (self.data if name in kept else frame)[name] for name in names})
         old, new = nw.from_native(self.data, eager_only=True), nw.from_native(frame, eager_only=True)
         joined = nw.concat([old[:, list(self.positions(kept))], new], how="horizontal")
         position = {name: at for at, name in enumerate(joined.columns)}
         return joined[:, [position[name] for name in names]].to_native()
+
+
+def with_masks(rows: Any) -> Any:
+    """Join a list of masked rows into one array. NumPy's usual conversion would uncover their cells."""
+    is_masked = isinstance(rows, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in rows)
+    return np.ma.array(rows) if is_masked else rows
 
 
 def plain_numbers(column: Column, spelling: Spelling | None = None) -> NDArray[Any]:
@@ -133,6 +151,7 @@ def plain_numbers(column: Column, spelling: Spelling | None = None) -> NDArray[A
 
 
 def _as_array(X: Any) -> NDArray[Any]:
+    X = with_masks(X)
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] and X.dtype.kind != "c":
         return X if isinstance(X, np.ma.MaskedArray) else np.asarray(X)
     options = {"ensure_all_finite": False, "ensure_min_samples": 0, "input_name": "X"}
@@ -143,14 +162,15 @@ def _as_array(X: Any) -> NDArray[Any]:
 
 def _stacked(columns: list[NDArray[Any]]) -> NDArray[Any]:
     """The columns as a matrix: of objects, unless one type of number holds them all exactly."""
-
-    def is_number(column: NDArray[Any]) -> bool:
-        if column.dtype.kind in "iu" and not is_uniform:
-            return max(-int(column.min(initial=0)), int(column.max(initial=0))) <= LARGEST_EXACT_INTEGER
-        return column.dtype.kind in "fiub"
-
     is_uniform = len({column.dtype for column in columns}) == 1
-    return np.array(columns, None if all(map(is_number, columns)) else object).T
+    are_numbers = columns[0].dtype.kind in "fiub" if is_uniform else all(map(_fits_floats, columns))
+    return binned_array(np.array(columns, None if are_numbers else object).T, list(map(n_bins_of, columns)))
+
+
+def _fits_floats(column: NDArray[Any]) -> bool:
+    if column.dtype.kind in "iu":
+        return max(-int(column.min(initial=0)), int(column.max(initial=0))) <= LARGEST_EXACT_INTEGER
+    return column.dtype.kind in "fb"
 
 
 def _with_none_for_nan(column: NDArray[Any]) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
 from nearkin.preprocessing.partition import evenest_partition, tightest_partition
 from nearkin.preprocessing.purity import ClassRuns
+from nearkin.tables.column import DAY
 
 UNSUPERVISED = ("uniform", "quantile", "kmeans")
 SUPERVISED = ("entropy", "gini", "mdlp")
@@ -88,3 +90,11 @@ def equal_widths(low: float, high: float, n_bins: int, *, single: bool) -> list[
     # A range of only a few floats has no room for them all.
     stored = np.array([low, *cuts], dtype)
     return list(itertools.compress(cuts, stored[1:] > stored[:-1]))
+
+
+def at_midnight(cuts: list[float], values: Floats, encoding: Any) -> list[float]:
+    """If no date has a time of day, move each cut up to the start of a day."""
+    day = DAY / encoding.unit
+    if encoding.origin % DAY or (values % day > 0).any():
+        return cuts
+    return sorted({math.ceil(cut / day) * day for cut in cuts})

@@ -16,18 +16,27 @@ from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
 from nearkin.base.wording import listing
 from nearkin.preprocessing.base import check_choice
-from nearkin.preprocessing.bins import CutColumn, assign, interval_labels, level_labels, number_texts
+from nearkin.preprocessing.binned import with_bins
+from nearkin.preprocessing.bins import (
+    CutColumn,
+    assign,
+    bin_middles,
+    interval_labels,
+    level_labels,
+    number_texts,
+)
 from nearkin.preprocessing.classes import Classes, classes_if_any, read_classes
 from nearkin.preprocessing.container import Container, plain_numbers
-from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, equal_widths, find_cuts
+from nearkin.preprocessing.cuts import SUPERVISED, UNSUPERVISED, at_midnight, equal_widths, find_cuts
 from nearkin.preprocessing.numeric import Amounts, NumericTransformer
 from nearkin.preprocessing.strips import by_columns, by_strips
-from nearkin.tables.column import DAY, from_objects
+from nearkin.tables.column import from_objects
 from nearkin.tables.frames import frame_like
 from nearkin.tables.schema import Schema, SchemaLike
 
 STRATEGIES = (*UNSUPERVISED, *SUPERVISED)
 MOST_BINS = 1_000_000  # a larger limit allows finer bins, and lets a mistyped number run for longer
+ROUNDING = 1e-3  # a bin's number may be this far off after it is scaled and unscaled, even in float32
 
 
 class Discretizer(NumericTransformer):
@@ -51,6 +60,10 @@ class Discretizer(NumericTransformer):
     columns : list, optional
         Names or positions. By default the keys of `edges`, every column of an array, or the numeric and
         ordinal columns of a table. Dates are binned if they are named. Other columns pass through.
+    categorical : bool
+        Whether each binned column carries all its bins, so that `BinaryEncoder` finds it and gives an empty
+        bin its bits. It is then an ordered categorical in pandas and an `Enum` in Polars; elsewhere it stays
+        floats. If false, the result is plain floats.
     schema : dict, Schema or path, optional
         Kinds for some of the columns. The others are inferred.
     n_jobs : int, optional
@@ -95,6 +108,7 @@ class Discretizer(NumericTransformer):
         *,
         edges: Any = None,
         columns: Any = None,
+        categorical: bool = True,
         schema: SchemaLike = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -102,8 +116,26 @@ class Discretizer(NumericTransformer):
         self.n_bins = n_bins
         self.edges = edges
         self.columns = columns
+        self.categorical = categorical
         self.schema = schema
         self.n_jobs = n_jobs
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit and transform, reading `X` once."""
+        return self._with_bins(super().fit_transform(X, y))
+
+    def transform(self, X: Any) -> Any:
+        """`X` with each chosen cell's bin, in the same kind of container. Gaps stay gaps."""
+        return self._with_bins(super().transform(X))
+
+    def _with_bins(self, result: Any) -> Any:
+        """This comes last, since `set_output` would lose the bins as it moves them to another container."""
+        if not self.categorical:
+            return result
+        container = Container(result)
+        is_whole = len(container.names) == len(self._names)
+        positions = self._positions if is_whole else container.positions(self.columns_)
+        return with_bins(result, positions, self.n_bins_.tolist())
 
     @cached_property
     def bin_edges_(self) -> list[NDArray[Any]]:
@@ -172,13 +204,11 @@ class Discretizer(NumericTransformer):
         """The middle of each bin."""
         container, order = self._read(X)
         amounts = self._amounts(container, self._chosen(order), by_column=True, is_result=True)
-        bins, middles = amounts.values, np.empty(amounts.values.shape, order="F")
-        is_bad = (bins < 0) | (bins >= self.n_bins_) | (np.floor(bins) < bins)
+        bins, middles = np.rint(amounts.values), np.empty(amounts.values.shape, order="F")
+        is_bad = (bins < 0) | (bins >= self.n_bins_) | (abs(bins - amounts.values) > ROUNDING)
         amounts.refuse(is_bad, "is not the number of a bin")
         for index, edges in enumerate(map(self._edges, range(len(self.columns_)))):
-            table = edges[:-1] / 2 + edges[1:] / 2
-            if self._holds(index) == "levels":
-                table = np.maximum(np.floor(table), np.ceil(edges[:-1]))
+            table = bin_middles(edges, self._holds(index) if index in self._encodings else None)
             numbers = np.nan_to_num(bins[:, index], nan=-1).astype(np.intp)
             middles[:, index] = np.append(table, np.nan)[numbers]
         return self._result(container, order, self._decoded(middles))
@@ -225,7 +255,7 @@ class Discretizer(NumericTransformer):
             if self._holds(index) == "levels":  # at most one cut between two levels
                 return sorted({math.ceil(cut) - 0.5 for cut in cuts})
             if self._holds(index) == "dates":
-                return _at_midnight(cuts, amounts.column(index), self._encodings[index])
+                return at_midnight(cuts, amounts.column(index), self._encodings[index])
             return cuts
 
         # Equal widths are worked out in Python, where threads would only get in each other's way.
@@ -284,11 +314,3 @@ class Discretizer(NumericTransformer):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self.strategy in SUPERVISED and self.edges is None
         return tags
-
-
-def _at_midnight(cuts: list[float], values: Floats, encoding: Any) -> list[float]:
-    """If no date has a time of day, move each cut up to the start of a day."""
-    day = DAY / encoding.unit
-    if encoding.origin % DAY or (values % day > 0).any():
-        return cuts
-    return sorted({math.ceil(cut / day) * day for cut in cuts})

@@ -26,11 +26,7 @@ from nearkin.preprocessing.container import Container, plain_numbers
 from nearkin.preprocessing.levels import GAP, Levels
 from nearkin.tables.frames import frame_like
 from nearkin.tables.kind import UNDECLARED
-from nearkin.tables.kinds.ordinal import Ordinal
 from nearkin.tables.schema import Schema, SchemaLike
-
-# Whole numbers from 0 up to below this are taken for bin numbers. More catches more, and some counts too.
-MOST_BIN_NUMBERS = 32
 
 
 class BinaryEncoder(Transformer):
@@ -44,8 +40,8 @@ class BinaryEncoder(Transformer):
         "thermometer" sets the first i of m - 1 bits for level i, and needs an order. An asymmetric column
         becomes one bit under any code.
     columns : list, optional
-        Names or positions. By default every column of an array. In a table, the categories, and columns of
-        whole numbers that count from 0 and stay below 32, as bin numbers do. Others pass through.
+        Names or positions. By default every column of an array. In a table, the categories and the bins
+        that a `Discretizer` made. Others pass through.
     handle_unknown : {"error", "ignore"}
         For a level that was not fitted. "ignore" sets no bit under "onehot". Under the other codes that
         would spell the first level, so it gives a gap.
@@ -151,12 +147,10 @@ class BinaryEncoder(Transformer):
             raise Fault("a sparse result cannot pass it through", remedy="drop it or encode it", column=kept)
         self._levels, self._codes, numbers = [], [], []
         for name in self.columns_:
-            column, kind = container.cells[name], declared.get(name, UNDECLARED)
-            levels, found = Levels.learn(name, column, examined.get(name))
+            kind = declared.get(name, UNDECLARED)
+            levels, found = Levels.learn(name, container.with_levels(name), examined.get(name))
             code = OneBit if levels.encoding.skips_joint_zeros else CODES[self.code]
             if code is Thermometer:
-                if name not in declared and (bins := _with_empty_bins(levels.names)):
-                    levels, found = Levels.learn(name, column, examine_column(name, column, Ordinal(bins)))
                 is_declared_unordered = kind.takes == "labels" and not kind.is_ordered
                 if not levels.are_ordered or (is_declared_unordered and len(levels.names) > 2):
                     remedy = ('use "onehot", or ', Declaration("ordinal:LOWEST,...,HIGHEST"))
@@ -174,14 +168,15 @@ class BinaryEncoder(Transformer):
         names = requested or not_ignored(container.names, declared)
         is_automatic = requested is None and container.is_named
         examined = {
-            name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
+            name: examine_column(name, container.with_levels(name), declared.get(name, UNDECLARED))
             for name in names
             if name in declared or is_automatic
         }
         if is_automatic:
-            # If no column suits, the user must have meant every discrete one.
+            # If no column suits, the user must have meant every discrete one, but hardly an identifier.
             suited = [name for name in names if _suits(examined[name])]
-            names = suited or [name for name in names if _is_discrete(examined[name])]
+            others = [name for name in names if examined[name].kind.takes != "nothing"] or names
+            names = suited or [name for name in others if _is_discrete(examined[name])]
             announce_left_alone(examined, names, "nominal")
         if not names:
             raise ValueError("X has no categories to encode; bin its numbers first, or name them in columns=")
@@ -258,19 +253,10 @@ class BinaryEncoder(Transformer):
 
 
 def _suits(found: Examined) -> bool:
-    """Whether a table's column is encoded without being named."""
-    extent = found.profile.extent
-    if found.is_declared or extent is None or found.kind.takes in ("labels", "nothing"):
-        return found.kind.takes in ("labels", "either")
-    return _is_discrete(found) and extent.low == 0 and extent.high < MOST_BIN_NUMBERS
-
-
-def _with_empty_bins(levels: list[Any]) -> list[Any] | None:
-    """All the bin numbers up to the highest, if some are absent. An empty bin still needs its bit."""
-    are_bins = all(type(level) in (int, float) and level in range(MOST_BIN_NUMBERS) for level in levels)
-    if not (levels and are_bins and levels[0] == 0 and max(levels) >= len(levels)):
-        return None
-    return [type(levels[0])(number) for number in range(int(max(levels)) + 1)]
+    """Whether a table's column is encoded without being named. Two numbers may just be a short count."""
+    if found.kind.takes == "either":
+        return found.is_declared or found.profile.extent is None
+    return found.kind.takes == "labels"
 
 
 def _is_discrete(found: Examined) -> bool:

@@ -20,12 +20,13 @@ from nearkin.preprocessing.base import (
 )
 from nearkin.preprocessing.container import NUMBERS, Container, NewColumns, plain_numbers
 from nearkin.preprocessing.strips import contiguous_floats, summarise
-from nearkin.tables.column import TEMPORAL
+from nearkin.tables.column import TEMPORAL, Column
 from nearkin.tables.headers import clue_in
 from nearkin.tables.kind import UNDECLARED, Kind, fit_column
 from nearkin.tables.kinds.interval import Interval
 from nearkin.tables.kinds.ordinal import Ordinal
 from nearkin.tables.levels import as_number
+from nearkin.tables.numbered import are_numbered
 from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.schema import Schema
 
@@ -73,13 +74,13 @@ class NumericTransformer(Transformer):
         examined = {
             name: examine_column(name, container.cells[name], declared.get(name, UNDECLARED))
             for name in _doubtful(container, names, declared)
+            if ordinals or name in declared or not _holds_bins(container.cells[name])
         }
         if requested is None:
             names = not_ignored(names, declared)
         if requested is None and container.is_named:
             suited = [name for name in names if name not in examined or _suits(examined[name], ordinals)]
-            # With nothing better, a running number is more likely the data than an identifier.
-            names = suited or [name for name in names if _refusal(examined[name]) is None] or names[:1]
+            names = suited or _next_best({name: examined[name] for name in names})
             numeric = {name: found for name, found in examined.items() if found.profile.extent}
             announce_left_alone(numeric, names, "interval")
         if not names:
@@ -187,6 +188,21 @@ def _doubtful(container: Container, names: list[Hashable], declared: Schema) -> 
     elif container.is_named:
         doubted.update(container.names[position] for position in np.flatnonzero(_may_run(matrix)))
     return [name for name in names if name in doubted] if doubted else []
+
+
+def _holds_bins(column: Column) -> bool:
+    return column.order is not None and are_numbered(column.levels)
+
+
+def _next_best(examined: dict[Hashable, Examined]) -> list[Hashable]:
+    """The columns to take if none suits, or else one to refuse."""
+
+    def is_left_out(name: Hashable, found: Examined) -> bool:
+        # With nothing better, a running number is more likely the data, unless it is named like an id.
+        return found.kind.takes == "nothing" and (not found.profile.extent or clue_in(name) is not None)
+
+    names = [name for name, found in examined.items() if not is_left_out(name, found)] or list(examined)
+    return [name for name in names if _refusal(examined[name]) is None] or names[:1]
 
 
 def _may_run(values: NDArray[Any]) -> NDArray[np.bool_]:

@@ -28,15 +28,15 @@ def _split(text: str, choices: Iterable[str]) -> tuple[str, list[str]]:
 
 
 def parse_binning(text: str) -> Discretizer:
-    """Read ``STRATEGY``, ``STRATEGY:N`` or ``edges:A,B``."""
+    """Read ``STRATEGY``, ``STRATEGY:N`` or ``edges:A,B``. A file holds the bins as plain numbers."""
     strategy, details = _split(text, (*STRATEGIES, "edges"))
     if strategy == "edges" and details:
-        return Discretizer(edges=details)
+        return Discretizer(edges=details, categorical=False)
     if strategy == "mdlp" and details:
         raise ValueError('"mdlp" chooses the number of bins itself; to set it, use "entropy"')
     if strategy == "edges" or len(details) > 1 or not all(n.isdecimal() and int(n) for n in details):
         raise ValueError(f"{quote(text)} is not understood; write it like quantile:4 or edges:10,20")
-    return Discretizer(strategy, *map(int, details))
+    return Discretizer(strategy, *map(int, details), categorical=False)
 
 
 def parse_scaling(text: str) -> Scaler:

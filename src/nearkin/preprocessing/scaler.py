@@ -36,8 +36,8 @@ class Scaler(NumericTransformer):
         range or, where that is 0, by the mean distance from the median. "squash" is ``x / (1 + x)``, for
         values from 0 up. "log" and "power" take a logarithm and a power.
     columns : list, optional
-        Names or positions. By default every column of an array, and the numeric columns of a table.
-        Dates and ordinal columns are scaled if they are named. Other columns pass through.
+        Names or positions. By default every column of an array, and the numbers and bins of a table.
+        Dates and other ordinal columns are scaled if they are named. Other columns pass through.
     ddof : float
         For "zscore": the variance is a sum of squares over the number of values less `ddof`.
     with_mean : bool

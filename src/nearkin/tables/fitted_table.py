@@ -1,7 +1,7 @@
 """A table's columns, each fitted by its kind."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +12,11 @@ from nearkin.base.wording import Argument, Declaration, Phrase, TableName, colum
 from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.frames import Columns, read_columns
 from nearkin.tables.inference import schema_from_profile
-from nearkin.tables.kind import fit_column
+from nearkin.tables.kind import UNDECLARED, fit_column
+from nearkin.tables.numbered import are_numbered
 from nearkin.tables.schema import Schema, SchemaLike
-from nearkin.tables.table_profile import Profiling, profile_together, read_together
+from nearkin.tables.table_profile import Profiling, TableProfile, profile_together, read_together
+from nearkin.tables.text.spelling import Spelling
 
 _OR_GOWER = ("; or use ", Argument("metric", "gower"), ", which compares any column")
 
@@ -51,6 +53,7 @@ class FittedTable:
         """
         as_number = as_numbers_for is not None
         profile = profile_together(read_together(inputs), schema, profiling)
+        profile = _with_bins_as_numbers(profile) if as_number else profile
         found, profiles = schema_from_profile(profile, for_gower=not as_number)
         used = [name for name, kind in found.items() if kind.weight]
         columns = {name: fit_column(name, found[name], profiles[name], as_number=as_number) for name in used}
@@ -101,3 +104,14 @@ class FittedTable:
                 raise fault.at(table=label, column=name) from None
             encoded[start : (start := start + column.term.slots)] = values
         return encoded.T
+
+
+def _with_bins_as_numbers(profile: TableProfile) -> TableProfile:
+    """Ordered categories that count from 0 stand for those numbers, unless they are declared otherwise."""
+    columns = dict(profile.columns)
+    for name, column in profile.columns.items():
+        if are_numbered(column.ordered_levels) and not profile.declared.get(name, UNDECLARED).is_declared:
+            # It has an extent already if another table holds plain numbers under its name.
+            numbers = column if column.extent else column.as_quantities(name, Spelling("numbers"))
+            columns[name] = replace(numbers, ordered_levels=None)
+    return replace(profile, columns=columns)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.tables.column import Column, from_array, from_codes, from_objects, incomparable
+from nearkin.tables.numbered import are_numbered
 
 
 def from_pandas(series: Any) -> Column:
@@ -50,7 +51,10 @@ def from_polars(series: Any) -> Column:
         codes, gaps = _filled(series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32))
         codes = codes if gaps is None else np.where(gaps, -1, codes)
         content = "text" if dtype == pl.String else "categories"
-        return Column(content, codes, levels.to_list(), order="enum" if is_enum else None)  # type: ignore[arg-type]
+        names = levels.to_list()
+        # Every Enum has an order, meant or not. That of bin numbers is surely meant.
+        order = ("dtype" if are_numbered(names) else "enum") if is_enum else None
+        return Column(content, codes, names, order=order)  # type: ignore[arg-type]
     if dtype.is_float():
         return from_array(series.to_numpy())
     if dtype.is_decimal() and dtype.scale:
