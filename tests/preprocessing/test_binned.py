@@ -122,6 +122,7 @@ def test_an_array_keeps_its_bins_only_while_its_columns_are_those_bins():
 
 
 @pytest.mark.parametrize("container", [*FRAMES, array])
+@pytest.mark.filterwarnings("error::nearkin.Notice")
 def test_bins_still_serve_as_numbers(container):
     numbers = np.random.default_rng(0).integers(12, size=(30, 2)).astype(float)
     table = container(dict(zip("ab", numbers.T, strict=True)))
@@ -134,3 +135,9 @@ def test_bins_still_serve_as_numbers(container):
     assert_allclose(matrix(nk.Scaler("power").fit_transform(binned)), np.sqrt(numbers))
     scaled = make_pipeline(binner, nk.Scaler()).fit(table)
     assert_array_equal(matrix(binner.transform(scaled.inverse_transform(scaled.transform(table)))), numbers)
+
+
+@pytest.mark.parametrize("container", FRAMES[:2])
+def test_a_bin_for_each_row_is_no_running_number(container):
+    binned = nk.Discretizer(n_bins=20).fit_transform(container({"x": np.arange(20) / 3}))
+    assert nk.pairwise_distances(binned, metric="euclidean")[0].tolist() == list(range(20))

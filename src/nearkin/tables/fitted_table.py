@@ -13,10 +13,10 @@ from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.frames import Columns, read_columns
 from nearkin.tables.inference import schema_from_profile
 from nearkin.tables.kind import UNDECLARED, fit_column
+from nearkin.tables.kinds.interval import Interval
 from nearkin.tables.numbered import are_numbered
 from nearkin.tables.schema import Schema, SchemaLike
 from nearkin.tables.table_profile import Profiling, TableProfile, profile_together, read_together
-from nearkin.tables.text.spelling import Spelling
 
 _OR_GOWER = ("; or use ", Argument("metric", "gower"), ", which compares any column")
 
@@ -108,10 +108,15 @@ class FittedTable:
 
 def _with_bins_as_numbers(profile: TableProfile) -> TableProfile:
     """Ordered categories that count from 0 stand for those numbers, unless they are declared otherwise."""
-    columns = dict(profile.columns)
-    for name, column in profile.columns.items():
-        if are_numbered(column.ordered_levels) and not profile.declared.get(name, UNDECLARED).is_declared:
-            # It has an extent already if another table holds plain numbers under its name.
-            numbers = column if column.extent else column.as_quantities(name, Spelling("numbers"))
-            columns[name] = replace(numbers, ordered_levels=None)
-    return replace(profile, columns=columns)
+    declared = profile.declared
+    bins = {
+        name: Interval(kind.weight)
+        for name, column in profile.columns.items()
+        if are_numbered(column.ordered_levels) and not (kind := declared.get(name, UNDECLARED)).is_declared
+    }
+    if not bins:
+        return profile
+    reasons = declared.reasons | dict.fromkeys(bins, "ordered categories that count from 0")
+    return replace(
+        profile, declared=Schema({**declared, **bins}, reasons=reasons, id_column=declared.id_column)
+    )
