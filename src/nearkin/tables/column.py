@@ -4,13 +4,16 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearkin.base.arrays import LARGEST_EXACT_INTEGER
 from nearkin.base.caching import cached_property
+from nearkin.base.faults import Fault
 
 Content = Literal[
     "numbers", "booleans", "text", "categories", "dates", "zoned dates", "durations", "times", "objects"
@@ -18,6 +21,7 @@ Content = Literal[
 TEMPORAL = ("dates", "zoned dates", "durations", "times")
 QUANTITIES = ("numbers", *TEMPORAL)
 DAY = 86_400 * 10**9
+MOST_ROUNDING = 1e-4  # of a range of decimals: more accepts more columns, and blurs their distances more
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": DAY // 24, "D": DAY}
 _EPOCH = dt.datetime(1970, 1, 1)
 
@@ -69,6 +73,14 @@ class Column:
         values = np.append(self.values, np.zeros(1, self.values.dtype))[codes]
         return replace(self, values=values, gaps=np.append(self.missing(), True)[codes])
 
+    def by_type(self) -> list["Column"]:
+        """Of text mixed with numbers or dates, a column for each type, with gaps for the other cells."""
+        if self.content != "text" or len(types := dict.fromkeys(map(type, self.levels or ()))) < 2:
+            return [self]
+        assert self.levels is not None
+        parts = ([level if type(level) is cls else None for level in self.levels] for cls in types)
+        return [from_objects(cells).take(self.values) for cells in parts]
+
     def to_numpy(self) -> NDArray[Any]:
         """Numbers as they are, where there is no gap; anything else as objects, with None for a gap."""
         if self.content == "numbers" and not self.missing().any():
@@ -105,6 +117,8 @@ def from_array(
     code = values.dtype.kind
     if isinstance(values, np.ma.MaskedArray):
         values, gaps = values.data, np.ma.getmaskarray(values)
+    if not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder("="))
     if gaps is not None and not gaps.any():
         gaps = None
     if code == "f":
@@ -177,16 +191,56 @@ def _content_of(cls: type) -> Content:
 
 
 def _from_numbers(numbers: Sequence[Any]) -> Column:
-    if all(issubclass(cls, Integral) for cls in set(map(type, numbers))):
-        low, high = int(min(numbers)), int(max(numbers))
-        if low >= -(2**63) and high < 2**63:
-            return Column("numbers", np.array(numbers, np.int64))
-        if low >= 0 and high < 2**64:
-            return Column("numbers", np.array(numbers, np.uint64))
+    types = set(map(type, numbers))
+    if all(issubclass(cls, Integral) for cls in types):
+        # No array holds larger ones exactly, so they can only serve as labels.
+        return _from_integers(numbers) or _as_labels([str(number) for number in numbers])
     if any(isinstance(x, Integral) and (abs(int(x)) >= 2**1023 or float(x) != int(x)) for x in numbers):
-        # No array holds these exactly, so they can only serve as labels.
-        return Column("text", np.arange(len(numbers)), [str(number) for number in numbers])
-    return Column("numbers", np.array(numbers, np.float64))
+        return _as_labels(numbers)
+    floats = np.array(numbers, np.float64)
+    is_decimal = any(issubclass(cls, Decimal | Fraction) for cls in types) and np.isfinite(floats).all()
+    if is_decimal and may_be_blurred(floats):
+        return _from_long_decimals(numbers, floats)
+    return Column("numbers", floats)
+
+
+def may_be_blurred(floats: NDArray[Any]) -> bool:
+    """Whether rounding decimals to these floats may have changed their differences noticeably."""
+    return bool(np.fmax.reduce(abs(floats), initial=0) >= LARGEST_EXACT_INTEGER or _are_crowded(floats))
+
+
+def _are_crowded(floats: NDArray[Any]) -> bool:
+    low, high = (end.reduce(floats, initial=np.nan) for end in (np.fmin, np.fmax))
+    return len(floats) > 1 and bool(np.spacing(max(-low, high)) > MOST_ROUNDING * (high - low))
+
+
+def _from_long_decimals(numbers: Sequence[Any], floats: NDArray[Any]) -> Column:
+    """Whole ones are kept exactly. Others are refused, if their floats cannot stand for them."""
+    whole = list(map(int, numbers))
+    if whole == list(numbers) and (integers := _from_integers(whole)):
+        return integers
+    if _are_crowded(floats):
+        if whole == list(numbers):
+            return _from_numbers(whole)
+        for number in (number for number in numbers if Decimal(repr(float(number))) != number):
+            problem = f"{number} has too many digits for float64 to tell the column's values apart"
+            raise Fault(problem, remedy="subtract an offset, or round them")
+    return Column("numbers", floats)
+
+
+def _from_integers(numbers: Sequence[Any]) -> Column | None:
+    """None unless some dtype holds them all exactly."""
+    low, high = int(min(numbers)), int(max(numbers))
+    if low >= -(2**63) and high < 2**63:
+        return Column("numbers", np.array(numbers, np.int64))
+    if low >= 0 and high < 2**64:
+        return Column("numbers", np.array(numbers, np.uint64))
+    is_exact = max(-low, high) < 2**1023 and all(float(number) == int(number) for number in numbers)
+    return Column("numbers", np.array(numbers, np.float64)) if is_exact else None
+
+
+def _as_labels(levels: Sequence[Any]) -> Column:
+    return Column("text", np.arange(len(levels)), levels)
 
 
 def _as_numpy_time(value: Any) -> Any:

@@ -52,6 +52,8 @@ class FittedColumn(ABC):
         """Encode cells as the user gave them."""
         if not self.takes_quantities:
             return self.encode(without_gap_words(column, self.spelling))
+        if len(parts := column.by_type()) > 1:  # so that a number is read alike, whatever text is beside it
+            return np.asarray(np.fmax.reduce([self.read(part, finite=finite) for part in parts]))
         column = as_quantities(column, self.spelling)
         if finite and column.values.dtype.kind == "f" and (is_infinite := np.isinf(column.values)).any():
             row, remedy = int(is_infinite.argmax()), "replace it with a number or a gap"

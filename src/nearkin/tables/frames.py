@@ -79,7 +79,10 @@ class Columns(Mapping[Hashable, Column]):
 
     def __getitem__(self, name: Hashable) -> Column:
         if name not in self._read:
-            self._read[name] = read_series(self._series[name])
+            try:
+                self._read[name] = read_series(self._series[name])
+            except Fault as fault:
+                raise fault.at(column=name) from None
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.tables.column import Column, from_array, from_codes, from_objects, incomparable
+from nearkin.tables.column import Column, from_array, from_codes, from_objects, incomparable, may_be_blurred
 from nearkin.tables.numbered import are_numbered
 
 
@@ -58,7 +58,8 @@ def from_polars(series: Any) -> Column:
     if dtype.is_float():
         return from_array(series.to_numpy())
     if dtype.is_decimal() and dtype.scale:
-        return from_array(series.cast(pl.Float64).to_numpy())
+        floats = series.cast(pl.Float64).to_numpy()
+        return from_objects(series.to_list()) if may_be_blurred(floats) else from_array(floats)
     if dtype.is_decimal():
         return from_objects(series.cast(pl.Int128).to_list())
     if dtype == pl.Time:
