@@ -33,6 +33,14 @@ class Declaration:
 
 
 @dataclass(frozen=True)
+class Item:
+    """One of the numbers in a measure's parameter, by its position from 0."""
+
+    parameter: str
+    position: int
+
+
+@dataclass(frozen=True)
 class RowNumbers:
     """Rows, by their positions from 0."""
 
@@ -63,7 +71,7 @@ class Phrase(Enum):
     NOT_CLASSES = "Unknown label type: "  # scikit-learn's checks look for these words
 
 
-Words: TypeAlias = "str | Argument | Declaration | RowNumbers | TableName | Phrase | tuple[Words, ...]"
+Words: TypeAlias = "str | Argument | Declaration | Item | RowNumbers | TableName | Phrase | tuple[Words, ...]"
 
 
 class Wording:
@@ -89,6 +97,8 @@ class Wording:
                 return name if value is ... else f"{name}={quote(value)}"
             case Declaration(kind, column):
                 return f"pass schema={{{about if column is None else column!r}: {kind!r}}}"
+            case Item(parameter, position):
+                return f"{parameter}[{position}]"
             case TableName(label):
                 return label
             case Phrase():

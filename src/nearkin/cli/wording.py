@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 
 from nearkin.base.faults import Message
-from nearkin.base.wording import Argument, Declaration, Phrase, TableName, Wording, Words
+from nearkin.base.wording import Argument, Declaration, Item, Phrase, TableName, Wording, Words
 
 PHRASES = {
     Phrase.EVERY_CORE: "leave it out",
@@ -43,6 +43,8 @@ class CommandLineWording(Wording):
                 name = str(about if column is None else column)
                 flag = _option("--ignore", name) if kind == "ignore" else _option("--kind", f"{name}={kind}")
                 return f"pass {flag}"
+            case Item(parameter, position):
+                return f"number {position + 1} of --param {parameter}"
             case TableName(label):
                 return self.files.get(label, label)
             case Phrase():

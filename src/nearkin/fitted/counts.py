@@ -29,6 +29,15 @@ def depends_only_on_counts(setting: Setting) -> bool:
     return treats_columns_alike and (measure.prepare is None or measure.has(Trait.ONLY_CHECKS))
 
 
+def rounds_like_floats(setting: Setting) -> bool:
+    """Whether the counts give, to the last bit, what the same zeros and ones give as floats."""
+    if setting.measure.from_counts:
+        return setting.measure.is_binary
+    (tally,) = setting.tallies(setting.columns)
+    terms = np.array([term_at(tally, x, y) for x in (0, 1) for y in (0, 1)])
+    return bool((terms == terms.round()).all())  # whole numbers add up exactly
+
+
 def _value(
     setting: Setting, a: Value, b: Value, c: Value, d: Value, *, to_rank: bool = False, is_whole: bool = True
 ) -> Value:
@@ -130,6 +139,7 @@ def counts_plan(setting: Setting, *, on_sparse_rows: bool) -> Plan:
         _sparse_sets if on_sparse_rows else pack_words,
         "sparse" if on_sparse_rows else "bits",
         ranking=formula(to_rank=True) if setting.measure.then else None,
+        is_one_piece=on_sparse_rows,
         boxes=Boxes(by_count, Formula((), best_case, notes=1), is_exact=False) if has_bound else None,
         is_constant=is_constant if setting.measure.has(Trait.ASSOCIATION) else None,
     )

@@ -5,12 +5,13 @@ from __future__ import annotations  # evaluated ones would be kept with the clos
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nearkin.base.arrays import Floats, Integers, power_of_two_below
 from nearkin.catalogue.measure import Trait, bound_to
+from nearkin.catalogue.preparing import map_cells, row_sums
 from nearkin.catalogue.presence import Presence, in_both, in_query
 from nearkin.engine.blocks import BlockRule
 from nearkin.engine.records import SparseRecords
@@ -21,13 +22,6 @@ from nearkin.formula.formula import Formula, Pair, Tally
 from nearkin.formula.operations import IDENTITY
 from nearkin.formula.trace import Value
 from nearkin.inputs.arrays import as_floats, as_sparse
-
-
-class GapRule(NamedTuple):
-    """What a plan does about missing values: nothing, "skip" or "propagate"."""
-
-    policy: str | None = None
-    min_overlap: float = 0.0
 
 
 def _prepared_width(setting: Setting, dtype: str) -> int:
@@ -52,7 +46,7 @@ def term_at(tally: Tally, x: float, y: float) -> list[Floats]:
     return [np.atleast_1d(term).astype(float) for term in terms]
 
 
-def dense_plan(setting: Setting, dtype: str, gap_rule: GapRule) -> Plan:
+def dense_plan(setting: Setting, dtype: str, *, is_skipping: bool, min_overlap: float) -> Plan:
     measure, width = setting.measure, _prepared_width(setting, dtype)
 
     def make_records(values: Any) -> Floats:
@@ -74,10 +68,8 @@ def dense_plan(setting: Setting, dtype: str, gap_rule: GapRule) -> Plan:
         ranking=_formula(setting, width, dtype, to_rank=True) if measure.then else None,
         is_constant=is_constant if measure.has(Trait.ASSOCIATION) and measure.notes else None,
     )
-    if gap_rule.policy == "propagate":
-        return _propagating(plan, make_records)
     plan = _with_short_cuts(plan, setting, width, dtype)
-    return _skipping(plan, make_records, setting, gap_rule.min_overlap) if gap_rule.policy else plan
+    return _skipping(plan, make_records, setting, min_overlap) if is_skipping else plan
 
 
 def _with_short_cuts(plan: Plan, setting: Setting, width: int, dtype: str) -> Plan:
@@ -142,14 +134,22 @@ def _skipping(
     )
 
 
-def _propagating(plan: Plan, make_records: Callable[[Any], Floats]) -> Plan:
+def propagating(plan: Plan) -> Plan:
     """Give NaN for a row with a gap or an infinity. It is compared as ones, and a NaN note is added."""
+    make_records, is_on_sparse_rows = plan.make_records or np.asarray, plan.record_form == "sparse"
 
     def with_note(values: Any) -> Floats:
         rows = as_floats(values, plan.rule.dtype)
         is_bad = ~np.isfinite(rows).all(axis=1, keepdims=True)
         note = np.where(is_bad, math.nan, 0).astype(rows.dtype)
         return np.hstack([make_records(np.where(is_bad, 1, rows)), note])
+
+    def sparse_with_note(values: Any) -> SparseRecords:
+        rows = as_sparse(values)
+        is_bad = row_sums(map_cells(rows, lambda cells: 1.0 - np.isfinite(cells)), None) > 0
+        in_bad_rows = is_bad.repeat(np.diff(rows.indptr))
+        records: Any = make_records(map_cells(rows, lambda cells: np.where(in_bad_rows, 1, cells)))
+        return SparseRecords(records.matrix, np.column_stack([records.notes, np.where(is_bad, math.nan, 0)]))
 
     def adapt(rule: Any) -> Any:
         if isinstance(rule, BlockRule):
@@ -161,17 +161,24 @@ def _propagating(plan: Plan, make_records: Callable[[Any], Floats]) -> Plan:
 
         return replace(rule, finish=finish, notes=rule.notes + 1)
 
-    is_constant = plan.is_constant
+    def is_constant(records: Any) -> Any:
+        assert plan.is_constant is not None
+        if is_on_sparse_rows:
+            inner = SparseRecords(records.matrix, records.notes[:, :-1])
+            return plan.is_constant(inner) & (records.notes[:, -1] == 0)
+        return plan.is_constant(records[:, :-1]) & (records[:, -1] == 0)
+
     return Plan(
         adapt(plan.rule),
-        with_note,
-        (plan.rule.dtype, "propagate"),
+        sparse_with_note if is_on_sparse_rows else with_note,
+        ("propagate", plan.record_form),
         ranking=plan.ranking and adapt(plan.ranking),
-        is_constant=is_constant and (lambda records: is_constant(records[:, :-1]) & (records[:, -1] == 0)),
+        is_one_piece=is_on_sparse_rows,
+        is_constant=plan.is_constant and is_constant,
     )
 
 
-def block_plan(setting: Setting, gap_rule: GapRule) -> Plan:
+def block_plan(setting: Setting) -> Plan:
     """For a measure that compares blocks of rows with a function of its own, `on_blocks`."""
     assert setting.measure.on_blocks is not None
     compare = bound_to(setting.measure.on_blocks, setting.context)
@@ -181,8 +188,7 @@ def block_plan(setting: Setting, gap_rule: GapRule) -> Plan:
 
     # The cost only sizes tasks: higher makes them smaller.
     rule = BlockRule(lambda x, y: setting.converted(compare(x, y)), cost=300.0 * setting.columns)
-    plan = Plan(rule, make_records, "blocks")
-    return _propagating(plan, make_records) if gap_rule.policy else plan
+    return Plan(rule, make_records, "blocks")
 
 
 def sparse_plan(setting: Setting) -> Plan | None:
@@ -201,7 +207,8 @@ def sparse_plan(setting: Setting) -> Plan | None:
         return SparseRecords(matrix, notes)
 
     ranking = _formula(setting, setting.columns, "float64", to_rank=True) if measure.then else None
-    return Plan(_formula(setting, setting.columns, "float64"), make_records, "sparse", ranking=ranking)
+    rule = _formula(setting, setting.columns, "float64")
+    return Plan(rule, make_records, "sparse", ranking=ranking, is_one_piece=True)
 
 
 def column_terms(setting: Setting, pair: Floats, shared: Integers) -> Floats | None:

@@ -16,7 +16,7 @@ from nearkin.fitted.fitted import Fitted, Inputs, Request, Variant
 from nearkin.fitted.numeric import OnNumbers
 from nearkin.fitted.numeric_columns import choose_columns
 from nearkin.fitted.plan import Plan
-from nearkin.inputs.arrays import as_dense, is_sparse, refuse_cells
+from nearkin.inputs.arrays import are_bits, as_dense, is_sparse, refuse_cells
 from nearkin.inputs.rows import Rows
 
 CALL_COST = 2e5  # a Python call, in instructions on single numbers
@@ -49,7 +49,7 @@ class FittedFunction(OnNumbers):
         return self.accept(self.columns.matrix(_as_rows(given), label, self.missing), label)
 
     def accept(self, values: Any, label: str) -> Rows:
-        rows = Rows(values, label, self.columns.names, "float64")
+        rows = Rows(values := self.columns.narrowed(values), label, self.columns.names, "float64")
         if self.missing == "raise" and getattr(values, "dtype", np.dtype(bool)).kind == "f":
             try:
                 remedy = ("with ", _PROPAGATE, " your function sees it")
@@ -62,12 +62,15 @@ class FittedFunction(OnNumbers):
         def compare(x: Any, y: Any) -> Floats:
             out = np.empty((len(x), len(y)))
             x, y = (x[:, 0], y[:, 0]) if self.takes_texts else (x, y)
+            if self.columns.are_yes_or_no and type(x) is type(y) is np.ndarray and x.ndim == y.ndim == 2:
+                # One odd query makes floats of its whole batch, so each takes the type of the other side.
+                x = [row.astype(y.dtype) if fits else row for row, fits in zip(x, are_bits(x), strict=True)]
             for i, j in np.ndindex(out.shape):
                 stop_if_cancelled()  # the function may be slow
                 out[i, j] = self.function(x[i], y[j], **self.params)
             return out
 
-        return Plan(BlockRule(compare, CALL_COST, band=1), _one_row_each, "as given")
+        return Plan(BlockRule(compare, CALL_COST, band=1), _one_row_each, "as given", is_one_piece=True)
 
 
 def fit_function(inputs: Inputs, request: Request, profiling: Any) -> tuple[Fitted, list[Rows]]:

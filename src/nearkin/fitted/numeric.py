@@ -11,17 +11,29 @@ import numpy as np
 
 from nearkin.base.arrays import Floats
 from nearkin.base.caching import cached_property
-from nearkin.base.faults import Fault, TypeFault
+from nearkin.base.faults import Fault, TypeFault, announce
 from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, Phrase
 from nearkin.catalogue.measure import REQUIRED, Measure, Trait, bound_to
 from nearkin.engine.rowwise import all_finite
 from nearkin.fitted import counts, folds
+from nearkin.fitted.by_column import parameter_in_order
 from nearkin.fitted.fitted import Fitted, Variant
 from nearkin.fitted.numeric_columns import NumericColumns
 from nearkin.fitted.plan import Plan
 from nearkin.fitted.setting import Setting
-from nearkin.inputs.arrays import as_dense, as_floats, as_numbers, blocks, form_of, is_sparse, refuse_cells
+from nearkin.fitted.some_bits import SOME_BITS, either_plan, form_beside_bits
+from nearkin.inputs.arrays import (
+    as_dense,
+    as_floats,
+    as_numbers,
+    blocks,
+    form_of,
+    is_sparse,
+    may_be_packed,
+    refuse_cells,
+)
+from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
 
 if TYPE_CHECKING:
@@ -76,9 +88,16 @@ class FittedNumeric(OnNumbers):
                 raise TypeFault(f"{measure.name} needs ", Phrase.PARAMETER, f"{name}=")
         if blends and self.columns.given_weights is not None:
             raise TypeError(f"{measure.name} takes no weights w, because it blends the columns")
+        vars(self)["params"] = {name: self._own_copy(name, value) for name, value in self.params.items()}
         if not _can_skip(self.setting.measure) and self.missing == "skip":
             problem = (f"{measure.name} needs whole rows, so ", _SKIP, " has no meaning for it")
             raise Fault(*problem, remedy="fill the gaps in, or drop those rows")
+
+    def _own_copy(self, name: str, value: Any) -> Any:
+        """A parameter in the order of the columns, and safe from later changes to the user's array."""
+        if (headers := self.columns.headers) is not None:
+            value = parameter_in_order(name, value, headers, is_built_in=self.measure.family != "user")
+        return np.array(value) if isinstance(value, np.ndarray) or hasattr(value, "iloc") else value
 
     @cached_property
     def setting(self) -> Setting:
@@ -112,12 +131,14 @@ class FittedNumeric(OnNumbers):
     def accept(self, values: Any, label: str, work: Work, checks_gaps: bool = True) -> Rows:
         """Check a matrix of the kept columns."""
         measure, missing = self.setting.measure, self.missing
+        is_single = not isinstance(values, Bits) and values.dtype.char == "f"
         try:
             values = as_numbers(values, self.measure.name, must_be_exact=not measure.is_binary)
             if (marker := self.setting.context.get("missing_values", np.nan)) == marker:
                 cells = as_floats(values, np.result_type(values.dtype, np.float32))
                 values = np.where(cells == marker, np.nan, cells)
-            form = form_of(values)
+                is_single = values.dtype == np.float32
+            form = form_of(values := self.columns.narrowed(values))
             if form == "sparse":
                 has_gaps = not all_finite(values.data[:, None], work)
             else:
@@ -129,19 +150,40 @@ class FittedNumeric(OnNumbers):
                 refuse_cells(values, np.isnan, "the value is missing (NaN)", remedy)
         except Fault as fault:
             raise Rows(values, label, self.columns.names, "").locate(fault) from None
-        is_single = form == "float32" or (form == "sparse" and values.dtype == np.float32)
+        if measure.is_binary and may_be_packed(values):
+            finding = f"{self.measure.name} takes each byte other than 0 as one attribute that is present"
+            announce(finding, remedy="if the bytes are packed bits, wrap them in nearkin.Bits", table=label)
         return Rows(values, label, self.columns.names, form, has_gaps, is_single)
 
+    def plan(self, x: Rows, y: Rows, min_overlap: float = 0.0, *, in_float64: bool = False) -> Plan:
+        """The form of a batch of queries depends on all its rows, so it must not decide how they round."""
+        if y.form == "bits" and x.form in ("float32", "float64") and self._rounds_bits_otherwise:
+            form = form_beside_bits(x.values)
+            x, y = x._replace(form=form), y._replace(form=form)
+        elif y.form == "float32" and x.form == "bits" and x.is_single:
+            x = x._replace(form="float32")
+        return super().plan(x, y, min_overlap, in_float64=in_float64)
+
+    @cached_property
+    def _rounds_bits_otherwise(self) -> bool:
+        return counts.depends_only_on_counts(self.setting) and not counts.rounds_like_floats(self.setting)
+
     def _make_plan(self, variant: Variant) -> Plan:
-        setting, form = self.setting, variant.form
+        if variant.form == SOME_BITS:
+            on_floats, on_bits = (self._plan_for(form, variant.min_overlap) for form in ("float64", "bits"))
+            plan = either_plan(on_floats, on_bits, self.setting.columns)
+        else:
+            plan = self._plan_for(variant.form, variant.min_overlap)
+        return folds.propagating(plan) if variant.has_gaps and self.missing == "propagate" else plan
+
+    def _plan_for(self, form: str, min_overlap: float) -> Plan:
         # Skipping rounds differently, so it is used with or without gaps: no answer depends on other rows.
-        is_skipping = self.missing == "skip" and form != "bits"
-        gaps = folds.GapRule(self.missing if is_skipping or variant.has_gaps else None, variant.min_overlap)
+        setting, is_skipping = self.setting, self.missing == "skip"
         is_binary = setting.measure.is_binary
-        if (is_binary or form == "bits") and not gaps.policy and counts.depends_only_on_counts(setting):
+        if (form == "bits" or (is_binary and not is_skipping)) and counts.depends_only_on_counts(setting):
             return counts.counts_plan(setting, on_sparse_rows=form == "sparse")
         if setting.measure.on_blocks:
-            return folds.block_plan(setting, gaps)
+            return folds.block_plan(setting)
         if is_binary:
             setting = counts.as_fold(setting)
         elif is_skipping and (other := setting.measure.around_gaps):
@@ -149,8 +191,9 @@ class FittedNumeric(OnNumbers):
         is_single = form == "float32" and not is_binary and not setting.measure.has(Trait.NEEDS_FLOAT64)
         if is_single and setting.weights is not None:
             is_single = bool(1e-9 < setting.weights.min() <= setting.weights.max() < 1e9)
-        plan = folds.sparse_plan(setting) if form == "sparse" and not gaps.policy else None
-        plan = plan or folds.dense_plan(setting, "float32" if is_single else "float64", gaps)
+        plan = folds.sparse_plan(setting) if form == "sparse" and not is_skipping else None
+        dtype = "float32" if is_single else "float64"
+        plan = plan or folds.dense_plan(setting, dtype, is_skipping=is_skipping, min_overlap=min_overlap)
         if self.setting.measure.has(Trait.ASSOCIATION) and (is_binary or is_skipping):
             plan = replace(plan, is_constant=functools.partial(counts.has_one_value, columns=setting.columns))
         return plan

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats
 from nearkin.base.caching import cached_property
 from nearkin.base.faults import Fault
-from nearkin.base.wording import TableName, quote, suggestion
+from nearkin.base.wording import TableName
+from nearkin.fitted.by_column import weights_by_name, weights_in_order
 from nearkin.fitted.fitted import Inputs
-from nearkin.inputs.arrays import as_matrix, is_sparse, per_column
+from nearkin.inputs.arrays import are_bits, as_matrix, is_sparse
 from nearkin.inputs.bits import Bits
-from nearkin.tables.frames import Columns, is_table, measurements, read_columns
+from nearkin.tables.frames import is_table, measurements, read_columns
 
 if TYPE_CHECKING:
     from nearkin.tables.fitted_table import FittedTable
@@ -72,12 +72,24 @@ class NumericColumns:
             cells = self.table.read(table, label, partial=partial)
             is_strict = missing != "propagate" and isinstance(self.kept, slice)
             values = self.table.encode(cells, label, partial=partial, finite=is_strict)
-            given = _narrowed(values, self.table, cells)
+            dtypes = {cells[name].values.dtype for name in self.table.columns if name in cells}
+            given = values.astype(np.float32) if dtypes == {np.dtype(np.float32)} else values
         elif isinstance(given, dict) and is_table(given):
             if unknown := [name for name in given if name not in range(self.count)]:
                 raise ValueError(f"{label} has column {unknown[0]!r}, but an array's are numbered from 0")
             given = np.column_stack(np.broadcast_arrays(*(given.get(k, np.nan) for k in range(self.count))))
         return self.without_dropped(as_matrix(given, label), label, "the reference")
+
+    @cached_property
+    def are_yes_or_no(self) -> bool:
+        table = self.fitted_table
+        return table is not None and all(table.schema[name].takes != "quantities" for name in table.columns)
+
+    def narrowed(self, matrix: Any) -> Any:
+        """As bits, if these are a table's yes/no columns and hold nothing else."""
+        if self.are_yes_or_no and isinstance(matrix, np.ndarray) and are_bits(matrix).all():
+            return matrix.astype(bool)
+        return matrix
 
     def without_dropped(self, matrix: Any, label: str, other: str) -> Any:
         if matrix.shape[1] != self.count:
@@ -95,56 +107,31 @@ def choose_columns(
     if schema is None and not any(type(given) is not np.ndarray and is_table(given) for _, given in inputs):
         inputs = [(label, as_matrix(given, label)) for label, given in inputs]
         count = inputs[0][1].shape[1]
-        w = _weights_by_name(w, range(count), None)[0] if isinstance(w, Mapping) else w
-        columns = _plain(count) if w is None else NumericColumns(count, _weights(w, range(count)))
+        w = weights_by_name(w, range(count)) if isinstance(w, Mapping) else w
+        columns = _plain(count) if w is None else NumericColumns(count, weights_in_order(w, range(count)))
         return columns, [columns.without_dropped(matrix, label, inputs[0][0]) for label, matrix in inputs]
     if w is not None and is_table(inputs[0][1]):
-        w, schema = _weights_by_name(w, list(read_columns(inputs[0][1])), schema)
+        w = weights_by_name(w, headers := list(read_columns(inputs[0][1])))
+        schema = _without_unweighted(schema, w, len(headers))
     found = [measurements(given) for _, given in inputs] if schema is None else [None]
     if (first := found[0]) and all(each and each[0] == first[0] for each in found):
-        columns = NumericColumns(len(first[0]), _weights(w, first[0]), first[0])
+        columns = NumericColumns(len(first[0]), weights_in_order(w, first[0]), first[0])
         return columns, [each[1][:, columns.kept] for each in found if each]
     from nearkin.tables.fitted_table import FittedTable  # a call on arrays need not load it
 
     tables = [pair for pair in inputs if is_table(pair[1])] or inputs
     table = FittedTable.fit(tables, schema, profiling, as_numbers_for=measure)
     names = tuple(table.columns)
-    columns = NumericColumns(len(names), _weights(w, names, table.weights), names, table)
+    columns = NumericColumns(len(names), weights_in_order(w, names, table.weights), names, table)
     return columns, [columns.matrix(given, label, missing, partial=False) for label, given in inputs]
 
 
-def _weights(w: Any, names: Sequence[Hashable], of_kinds: Floats | None = None) -> Floats | None:
-    if w is None:
-        return None if of_kinds is None or (of_kinds == 1).all() else of_kinds
-    weights = per_column("w", [w.get(name, 1) for name in names] if isinstance(w, dict) else w, len(names))
-    if not weights.any():
-        raise ValueError("w is all zero, which leaves no column to compare")
-    return weights if of_kinds is None else of_kinds * weights
+def _without_unweighted(schema: Any, w: Any, count: int) -> Any:
+    """The schema, with the columns of weight 0 ignored, so that nothing is read or kept of them."""
+    from nearkin.tables.schema import with_kinds
 
-
-def _narrowed(values: Floats, table: FittedTable, cells: Columns) -> NDArray[Any]:
-    """As bits if all columns are yes or no without gaps, and as float32 if all were given so."""
-    are_labels = all(table.schema[name].takes != "quantities" for name in table.columns)
-    if are_labels and ((bits := values.astype(bool)) == values).all():
-        return bits
-    is_single = all(cells[name].values.dtype == np.float32 for name in table.columns if name in cells)
-    return values.astype(np.float32) if is_single else values
-
-
-def _weights_by_name(w: Any, names: Sequence[Hashable], schema: Any) -> tuple[Any, Any]:
-    """Weights for a table's columns as a dict, and the schema without those that have none."""
-    is_labelled = isinstance(w, Mapping) or any(isinstance(name, str) for name in getattr(w, "keys", list)())
-    if not is_labelled and np.shape(w) != (len(names),):
-        return w, schema  # one for each column that is used
-    pairs = w.items() if is_labelled else zip(names, per_column("w", w, len(names)).tolist(), strict=True)
-    by_name = dict(pairs)
-    if unknown := [name for name in by_name if name not in names]:
-        remedy = suggestion(unknown[0], names)
-        raise ValueError(f"w names the column {quote(unknown[0])}, which the table lacks; {remedy}")
-    unused = [name for name, weight in by_name.items() if weight == 0]
-    if 0 < len(unused) < len(names) and (schema is None or type(schema) is dict):
-        schema = (schema or {}) | dict.fromkeys(unused, "ignore")
-    return by_name, schema
+    unused = [name for name, weight in w.items() if weight == 0] if isinstance(w, dict) else []
+    return with_kinds(schema, dict.fromkeys(unused, "ignore")) if 0 < len(unused) < count else schema
 
 
 _plain = functools.lru_cache(64)(NumericColumns)

@@ -29,6 +29,7 @@ class Plan:
     record_form: Hashable  # plans with the same one can use each other's records
     ranking: Formula | None = None  # the rule without its `then`, which would make far rows tie
     counting: Formula | None = None  # the number of columns compared, where that varies
+    is_one_piece: bool = False  # its records are no array of floats, so all are made at once
     boxes: Boxes | None = None
     squares: Squares | None = None
     is_constant: Callable[[Any], NDArray[np.bool_]] | None = None  # the rows that have no defined value
@@ -82,7 +83,7 @@ class RecordMaker:
         if plan.make_records is None and is_ready and values.strides[1] == values.itemsize:
             return values  # type: ignore[no-any-return]
         height = max(1, CELLS_PER_BLOCK // 4 // values.shape[1])  # smaller, since preparing makes copies
-        if plan.record_form in ("sparse", "as given") or rows.size <= height:
+        if plan.is_one_piece or rows.size <= height:
             return self.block(slice(None))  # type: ignore[no-any-return]
         first = self.block(slice(0, 1))
         if is_read_once or rows.is_on_disk or is_sparse(values):

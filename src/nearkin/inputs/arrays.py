@@ -3,6 +3,8 @@
 import math
 import sys
 from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import LARGEST_EXACT_INTEGER, Floats, spans
 from nearkin.base.faults import Fault
-from nearkin.base.wording import Argument, Words, quote
+from nearkin.base.wording import Argument, Item, Words, quote
 from nearkin.engine.records import in_row_order
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import is_on_disk
@@ -90,6 +92,8 @@ def _is_no_number(cell: Any) -> bool:
 
 
 def _is_rounded(cell: Any) -> bool:
+    if isinstance(cell, Decimal | Fraction):
+        return LARGEST_EXACT_INTEGER <= abs(rounded := float(cell)) < math.inf and rounded != cell
     return isinstance(cell, Integral) and (int(cell).bit_length() > 1023 or int(float(cell)) != int(cell))
 
 
@@ -150,6 +154,18 @@ def as_sparse(values: Any) -> Any:
     return csr_array(as_floats(values, np.float64))
 
 
+def are_bits(cells: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which rows hold only zeros and ones."""
+    return np.asarray(((cells == 0) | (cells == 1)).all(axis=1))
+
+
+def may_be_packed(values: Any) -> bool:
+    """Whether these are bytes other than 0 and 1, as `numpy.packbits` gives. The first block shows that."""
+    if not isinstance(values, np.ndarray) or values.dtype.char not in "bB":
+        return False
+    return bool(values[: 1 + CELLS_PER_BLOCK // values.shape[1]].view(np.uint8).max(initial=0) > 1)
+
+
 def form_of(values: Any) -> str:
     if isinstance(values, np.ndarray):
         return {"?": "bits", "f": "float32"}.get(values.dtype.char, "float64")
@@ -168,7 +184,7 @@ def per_column(name: str, value: Any, columns: int, *, may_be_infinite: bool = F
         )
     if (is_bad := ~((numbers >= 0) & (may_be_infinite | (numbers < math.inf)))).any():
         first = int(is_bad.argmax())
-        raise ValueError(
-            f"{name}[{first}] is {numbers[first]}, but must be a finite number that is not negative"
+        raise Fault(
+            Item(name, first), f" is {numbers[first]}, but must be a finite number that is not negative"
         )
     return numbers

@@ -8,6 +8,7 @@ from nearkin.base.atomic import atomic_path
 from nearkin.base.wording import printable, quote, suggestion
 from nearkin.tables.kind import Kind
 from nearkin.tables.kind_names import as_kind
+from nearkin.tables.kinds.ignore import Ignore
 from nearkin.tables.schema_file import read_toml, to_toml
 
 DECLARED = "declared"
@@ -20,6 +21,8 @@ class Schema(Mapping[Any, Kind]):
     ----------
     kinds : dict
         For each column, a kind or its written form, such as ``"ordinal:S,M,L"``.
+    id_column : optional
+        The column whose values label the rows. It is not compared, unless `kinds` lists it.
 
     Attributes
     ----------
@@ -30,7 +33,7 @@ class Schema(Mapping[Any, Kind]):
     gaps : dict
         For each column that was seen, its number of missing cells.
     id_column : str or None
-        The column that names the rows, if one was found.
+        The column that labels the rows, if one was named or found.
 
     Examples
     --------
@@ -97,8 +100,18 @@ def _brief(kind: Kind) -> str:
     return spelled if len(spelled) <= 60 else f"{spelled[:36]}...{spelled[-21:]}"
 
 
-def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
-    """What the user passed as `schema=`, checked against a table's column names."""
+def with_kinds(schema: SchemaLike, kinds: Mapping[Any, Any]) -> SchemaLike:
+    """What the user passed as `schema=`, with these kinds in place of its own."""
+    if isinstance(schema, str | os.PathLike):
+        schema = Schema.load(schema)
+    if not isinstance(schema, Schema):
+        return {**(schema or {}), **kinds}
+    reasons = {name: reason for name, reason in schema.reasons.items() if name not in kinds}
+    return Schema({**schema, **kinds}, reasons=reasons, id_column=schema.id_column)
+
+
+def declared_schema(schema: SchemaLike, names: Sequence[Hashable], id_column: Hashable = None) -> Schema:
+    """What the user passed as `schema=` and `id_column=`, checked against a table's column names."""
     if isinstance(schema, str | os.PathLike):
         schema = Schema.load(schema)
     if not isinstance(schema, Mapping | None):
@@ -110,8 +123,11 @@ def declared_schema(schema: SchemaLike, names: Sequence[Hashable]) -> Schema:
         # A saved schema may be used on a table from which its ignored columns were dropped.
         if name not in actual and not (given is schema and kind.takes == "nothing"):
             raise ValueError(f"the table has no column {quote(name)}; {suggestion(name, names)}")
-    return Schema(
-        {actual.get(name, name): kind for name, kind in given.items()},
-        reasons={actual.get(name, name): reason for name, reason in given.reasons.items()},
-        id_column=actual.get(given.id_column),
-    )
+    if id_column is not None and id_column not in actual:
+        problem = f"the table has no column {quote(id_column)} to label its rows"
+        raise ValueError(f"{problem}; {suggestion(id_column, names)}")
+    kinds = {actual.get(name, name): kind for name, kind in given.items()}
+    if (id_column := actual.get(given.id_column if id_column is None else id_column)) is not None:
+        kinds.setdefault(id_column, Ignore())
+    reasons = {actual.get(name, name): reason for name, reason in given.reasons.items()}
+    return Schema(kinds, reasons=reasons, id_column=id_column)

@@ -56,7 +56,8 @@ class Asymmetric(Kind):
         if position is None and column.content == "booleans" and truth(self.present) is not None:
             levels, position = (False, True), int(bool(truth(self.present)))
         if position is None and len(levels) == 2:
-            raise Fault(f"present={quote(self.present)} is not one of its values, {listing(levels)}")
+            problem = f"{quote(self.present)} is not one of its values, {listing(levels)}"
+            raise Fault(problem, ", so it cannot mean present")
         if position is None:
             levels, position = (*levels, self.present), len(levels)
         scores = np.eye(len(levels))[position]
