@@ -35,7 +35,7 @@ def test_two_tables_share_their_scales(nearkin):
 
 def test_ids_label_the_rows(nearkin):
     Path("a.csv").write_text("id,x\nann,0\nbo,1\ncy,4\n")
-    assert nearkin("matrix a.csv --ignore id").out.splitlines()[:2] == ["row,ann,bo,cy", "ann,0.0,0.25,1.0"]
+    assert nearkin("matrix a.csv --id id").out.splitlines()[:2] == ["row,ann,bo,cy", "ann,0.0,0.25,1.0"]
 
 
 def test_transposed_it_compares_columns(nearkin):

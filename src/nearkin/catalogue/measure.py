@@ -21,7 +21,7 @@ FOLDS = {sum: np.add, max: np.maximum, min: np.minimum, "sum": np.add, "max": np
 # No parameter may have these names: they are passed to a measure's functions, or are options of the calls.
 RESERVED = {
     *("n", "w", "name", "columns", "kept", "data", "notes", "scale", "eps", "totals", "declared", "same_as"),
-    *("metric", "schema", "missing", "dtype", "out", "n_jobs", "progress", "min_overlap"),
+    *("metric", "schema", "missing", "dtype", "out", "n_jobs", "progress", "min_overlap", "id_column"),
 }
 REQUIRED: Any = "required"
 

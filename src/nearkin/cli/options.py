@@ -103,6 +103,9 @@ class Reading:
         list[str] | None, option("--weight", "COL=W", "A column's weight (default 1).", _COLUMNS)
     ] = None
     ignore: Annotated[list[str] | None, option("--ignore", "COL", "Leave a column out.", _COLUMNS)] = None
+    id: Annotated[
+        str | None, option("--id", "COL", "The column that labels the rows (default: inferred).", _COLUMNS)
+    ] = None
     sheet: Annotated[list[str] | None, option("--sheet", "NAME", "The sheet of a workbook.", _FILES)] = None
     skip_rows: Annotated[list[int] | None, option("--skip-rows", "N", "Lines above the header.", _FILES)] = (
         None
@@ -168,7 +171,7 @@ class Reading:
         kinds = {**self._saved, **self._given_kinds}
         declared = [name for name, kind in kinds.items() if kind.is_declared and kind.takes != "quantities"]
         options = self._file_options(Path(path), is_second=like is not None)
-        text_columns = [*declared, *(self.ignore or ()), *as_text]
+        text_columns = [*declared, *(self.ignore or ()), *filter(None, [self.id]), *as_text]
         return open_table(path, like=like, text_columns=text_columns, **options)
 
     def _file_options(self, path: Path, *, is_second: bool) -> dict[str, Any]:
@@ -184,7 +187,7 @@ class Reading:
         return options
 
     def kinds(self, frame: "pl.DataFrame", *, without: Iterable[str] = ()) -> "Schema":
-        """The `schema=` for this table: --schema, overlaid by --kind, --weight and --ignore.
+        """The `schema=` for this table: --schema, overlaid by --kind, --weight, --ignore and --id.
 
         `without` names columns, such as a target, that will be dropped from the table before it is used.
         """
@@ -212,10 +215,24 @@ class Reading:
             if len(self._paths) < 2 or find_column(name, names):
                 kinds[require_column("--ignore", name, frame)] = Ignore()
         kinds.update(dict.fromkeys(without, Ignore()))
+        id_column = self._id_column(frame)
         try:
-            return declared_schema(Schema(kinds, id_column=self._saved.id_column), names)
+            return declared_schema(Schema(kinds, id_column=id_column), names)
         except ValueError as error:
             raise ValueError(f"{self.schema}: {error}") from None
+
+    def _id_column(self, frame: "pl.DataFrame") -> str | None:
+        """The one that --id names, or else the schema file's, unless an option ignores that."""
+        from nearkin.files.reference import find_column
+
+        if self.id:
+            return require_column("--id", self.id, frame)
+        ignored = [
+            *(self.ignore or ()),
+            *(name for name, kind in self._given_kinds.items() if not kind.weight),
+        ]
+        saved = find_column(str(self._saved.id_column), frame.columns) if self._saved.id_column else None
+        return None if saved in (find_column(name, frame.columns) for name in ignored) else saved
 
 
 @dataclass

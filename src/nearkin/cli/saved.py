@@ -19,7 +19,7 @@ from nearkin.search.index import Index
 from nearkin.search.saved.archive import read_index
 from nearkin.tables.text.spelling import Spelling
 
-_FIXED_OPTIONS = ("schema", "kind", "weight", "metric", "param", "missing")
+_FIXED_OPTIONS = ("schema", "kind", "weight", "id", "metric", "param", "missing")
 
 
 def how_it_was_read(file: TableFile) -> dict[str, Any]:
@@ -41,7 +41,8 @@ class SavedTable(SearchedTable):
         self.id_column: Any = schema.id_column if schema and saved.ids is not None else None
         self.has_names = schema is not None and all(isinstance(name, str) for name in schema)
         fixed = [name for name in _FIXED_OPTIONS if getattr(comparing, name)]
-        if any(find_column(name, list(map(str, self.names))) for name in comparing.ignore or ()):
+        held = [str(name) for name in (*self.names, self.id_column) if name is not None]
+        if any(find_column(name, held) for name in comparing.ignore or ()):
             fixed.append("ignore")
         if fixed:
             remedy = "leave it out, or give it to nearkin index"

@@ -1,5 +1,6 @@
 """`cluster`: from a table to groups, by any method and measure."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from nearkin.base.wording import Argument, quote, suggestion
 from nearkin.learn.checks import check_count, check_distance
 from nearkin.learn.choice import choose_count, shuffle_columns
 from nearkin.learn.grouping import Grouping, random_generator
-from nearkin.learn.hierarchy import EUCLIDEAN_METRICS, LINKAGES, merge
+from nearkin.learn.hierarchy import LINKAGES, merge
 from nearkin.learn.result import Clustering
+from nearkin.learn.suitability import check_euclidean
 from nearkin.search.index import SymmetricIndex
 from nearkin.tables.schema import SchemaLike
 
@@ -25,6 +27,7 @@ def cluster(
     method: str = "medoids",
     metric: Any = None,
     schema: SchemaLike = None,
+    id_column: Hashable | None = None,
     min_overlap: float = 0.5,
     random_state: Any = 0,
     max_k: int = 10,
@@ -52,6 +55,8 @@ def cluster(
         for a table, Jaccard for bits, and Euclidean for other arrays.
     schema : Schema, dict or path, optional
         Kinds for some or all of the columns; the others are inferred.
+    id_column : optional
+        The column whose values name the rows in descriptions and pictures, as in `Index`.
     min_overlap : float
         Rows with values for less than this share of a typical row's weight are set aside while the
         groups form, and assigned afterwards. 0 gives the textbook method.
@@ -86,26 +91,21 @@ def cluster(
     _check_method(method, k=k, eps=eps, min_samples=min_samples, n_init=n_init, sample_size=sample_size)
     check_count("max_k", max_k, least=2)
     rng = random_generator(random_state)
-    index = SymmetricIndex(X, metric, schema=schema, min_overlap=min_overlap, n_jobs=n_jobs, **params)
+    options = {"min_overlap": min_overlap, "n_jobs": n_jobs, **params}
+    index = SymmetricIndex(X, metric, schema=schema, id_column=id_column, **options)
     if not len(index):
         raise ValueError("the table has no rows to cluster")
-    is_euclidean = index.metric in EUCLIDEAN_METRICS or (index.metric, params.get("p", 2)) == ("minkowski", 2)
-    if method == "ward" and not is_euclidean:
-        raise ValueError(
-            f"Ward's method needs Euclidean distances, not {index.metric}; use the "
-            'method "average" or "medoids", or the metric "euclidean" or "seuclidean" on numeric columns'
-        )
     grouping = Grouping(index, fill_distance, progress)
+    if method == "ward":
+        check_euclidean(grouping.members.index, params.get("p", 2))
     if method == "dbscan":
         return Clustering(method, grouping, grouping.by_density(eps, min_samples or 5, rng), None, rng)
 
     def baseline(rows: Integers) -> Grouping:
-        kinds = index.schema and dict(index.schema)
-        options = {"schema": kinds, "min_overlap": min_overlap, "n_jobs": n_jobs, **params}
+        kinds, table = index.schema and dict(index.schema), shuffle_columns(X, index, rows, rng)
         # Shuffling gaps can leave pairs with no distance. They get the median, which favours no grouping.
         middle = np.median(grouping.all_rows.subset(rows[:: len(rows) // 100 + 1]).matrix())
-        shuffled = SymmetricIndex(shuffle_columns(X, index, rows, rng), metric or index.metric, **options)
-        return Grouping(shuffled, float(middle))
+        return Grouping(SymmetricIndex(table, metric or index.metric, schema=kinds, **options), float(middle))
 
     if k is not None:
         grouping.check_enough_rows("k", k)

@@ -11,6 +11,7 @@ from nearkin.base.faults import Fault
 from nearkin.base.progress import working
 from nearkin.base.threads import Work
 from nearkin.base.wording import Argument, RowNumbers
+from nearkin.learn.suitability import refuse_one_way
 from nearkin.search.index import Index
 
 CELLS_PER_BLOCK = 2_000_000  # larger blocks need fewer calls, and more memory
@@ -40,6 +41,8 @@ class Distances:
     def matrix(self) -> Floats:
         matrix = self.index.distances(dtype=np.float64, progress=self.progress)
         np.fill_diagonal(matrix, 0)
+        if self.index.measure is None:  # beside the calls of a plain function, this costs nothing
+            refuse_one_way(self.index.metric, matrix, self.rows)
         return self._checked(matrix, self.rows, self.rows)
 
     def condensed(self) -> Floats:

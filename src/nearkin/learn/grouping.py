@@ -14,6 +14,7 @@ from nearkin.learn.distances import Distances, random_positions
 from nearkin.learn.hierarchy import Merges, graft
 from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
 from nearkin.learn.silhouette import silhouettes
+from nearkin.learn.suitability import check_symmetric
 from nearkin.search.index import Index
 
 ROWS_FOR_EPS = 2000  # larger gives DBSCAN a steadier default radius, but needs more searches
@@ -49,11 +50,7 @@ class Grouping:
     """
 
     def __init__(self, index: Index, fill_distance: float | None, progress: bool = False) -> None:
-        if index.measure and not index.measure.is_symmetric:
-            raise ValueError(
-                f'metric "{index.metric}" is not symmetric, so it cannot form groups; '
-                "use one that is, such as jensenshannon or jaccard"
-            )
+        check_symmetric(index)
         if fill_distance is not None:
             check_distance("fill_distance", fill_distance)
         self.index, self.n_jobs = index, index.n_jobs

@@ -12,8 +12,6 @@ from nearkin.learn.forest import Forest
 from nearkin.learn.spanning_tree import tree_by_search, tree_of_matrix
 
 LINKAGES = ("single", "complete", "average", "ward")
-# Ward's method needs the Euclidean distance between the rows, or between transforms of them.
-EUCLIDEAN_METRICS = ("euclidean", "seuclidean", "mahalanobis", "rms", "chord", "hellinger", "aitchison")
 MOST_ROWS_FOR_SINGLE_MATRIX = 1500  # larger spares more tables a search, but memory grows with the square
 
 

@@ -8,12 +8,13 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 
 from nearkin.base.faults import announce
 from nearkin.base.wording import RowNumbers
+from nearkin.inputs.arrays import as_dense
 from nearkin.learn.checks import check_count
 from nearkin.learn.estimator import IndexEstimator
 from nearkin.learn.grouping import Grouping, random_generator
 from nearkin.search.index import SymmetricIndex
 from nearkin.tables.frames import is_table, library_of, read_columns
-from nearkin.tables.schema import SchemaLike
+from nearkin.tables.schema import Schema, SchemaLike
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, IndexEstimator):  # type: ignore[misc]
@@ -28,7 +29,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     medoid_indices_ : array
         The row at the centre of each cluster.
     cluster_centers_ : array or table
-        Those rows themselves.
+        Those rows themselves. Columns that are not compared are dropped, or in an array are gaps.
     inertia_ : float
         The sum of the distances from rows to their medoids.
     set_aside_ : array
@@ -74,7 +75,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.labels_, self.medoid_indices_ = groups.labels, groups.medoids
         self.inertia_ = grouping.cost(groups.labels, groups.medoids)
         self.set_aside_, self.sample_size_ = grouping.set_aside, groups.sample_size
-        self.cluster_centers_ = _take(checked, groups.medoids)
+        self.cluster_centers_ = _take(checked, groups.medoids, self.schema_)
         self._medoids = grouping.all_rows.index.subset(groups.medoids)
         self._n_features_out = len(groups.medoids)
         return self
@@ -99,10 +100,19 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         return -float(distances[nearest >= 0].sum(dtype=np.float64))
 
 
-def _take(X: Any, rows: NDArray[np.intp]) -> Any:
+def _take(X: Any, rows: NDArray[np.intp], schema: Schema | None) -> Any:
     """These rows of `X`. A dataframe or array keeps its type; any other table becomes a dict of columns."""
+    kinds = schema or Schema({})
+    used = [name for name, kind in kinds.items() if kind.weight or name == kinds.id_column]
     if not is_table(X):
-        return X[rows]
+        if len(used) == len(kinds):
+            return X[rows]
+        cells = as_dense(X[rows])
+        cells = cells if cells.dtype.kind in "biuf" else cells.astype(object)
+        return np.where(np.isin(list(kinds), used), cells, np.nan)
+    if library_of(X) == "pandas":
+        return X[used].take(rows)
     if library_of(X) and hasattr(X, "shape"):
-        return X.take(rows) if hasattr(X, "take") else X[rows]
-    return {name: column.take(rows).to_numpy() for name, column in read_columns(X).items()}
+        return X.select(used).take(rows) if hasattr(X, "take") else X[rows, used]
+    columns = read_columns(X)
+    return {name: columns[name].take(rows).to_numpy() for name in used}

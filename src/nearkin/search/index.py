@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -56,6 +56,9 @@ class Index:
         By default "gower" for a table, "jaccard" for bits and booleans, and "euclidean" otherwise.
     schema : Schema, path or dict, optional
         The kinds of some or all of a table's columns; the others are inferred.
+    id_column : optional
+        The column whose values label the rows in results. It is not compared, unless `schema` lists it.
+        By default it is an identifier that inference finds, but never a column that `schema` ignores.
     min_overlap : float
         A row is a candidate only if it has values for this share of the weight that the query has
         values for. Otherwise nearly empty rows would top every list.
@@ -82,6 +85,7 @@ class Index:
         metric: Metric | None = None,
         *,
         schema: Any = None,
+        id_column: Hashable | None = None,
         min_overlap: float = 0.5,
         n_jobs: int | None = None,
         missing: str | None = None,
@@ -89,6 +93,12 @@ class Index:
     ) -> None:
         self.n_jobs, work = n_jobs, Work(n_jobs)
         thread_count(n_jobs)
+        if id_column is not None:
+            from nearkin.tables.schema import declared_schema
+
+            if not is_table(reference):
+                raise TypeError("id_column needs a table with named columns, and the reference is none")
+            schema = declared_schema(schema, list(read_columns(reference)), id_column)
         request = Request(metric, params, schema, missing, is_search=self._is_search)
         fitted, (rows,) = fit([("reference", reference)], request, work)
         if self._keeps_a_copy and not rows.is_on_disk and isinstance(fitted, OnNumbers):
