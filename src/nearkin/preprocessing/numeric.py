@@ -206,10 +206,10 @@ def _next_best(examined: dict[Hashable, Examined]) -> list[Hashable]:
 
 
 def _may_run(values: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which columns could be a running number, judged by their first and last rows."""
+    """Which columns could be a running number, in any order of the rows."""
     if values.dtype.kind == "f":
         return np.zeros(values.shape[1], bool)
-    return np.asarray(values[-1] - values[0] == len(values) - 1)
+    return np.asarray(np.ptp(values, axis=0) == len(values) - 1)
 
 
 def _meaning(encoding: Any) -> str:
