@@ -32,6 +32,8 @@ def own_imports(module):
 
 
 def layer(module):
+    if module == "nearkin":
+        return len(LAYERS)
     return LAYERS.index(module.split(".")[1])
 
 

@@ -77,7 +77,7 @@ def test_a_build_that_ends_while_another_thread_decides_is_not_repeated(stub, mo
 def test_saving_waits_for_another_threads_build(stub):
     stub.cost, stub.saved = lambda self, search: 0.1, lambda self: ["arrays"]
     shared = searcher.Searcher(ROWS)
-    shared._building.acquire()
-    threading.Timer(0.2, shared._building.release).start()
+    shared._building.own.acquire()
+    threading.Timer(0.2, shared._building.own.release).start()
     typical = Search(RULE, ROWS, Best(1, np.arange(len(ROWS))), Work(1), squares=Squares(np.ones(2)))
     assert shared.saved(typical) == {"stub": ["arrays"]}

@@ -1,6 +1,7 @@
 """Ctrl-C stops every kind of work, and leaves the library usable."""
 
 import json
+import os
 
 import pytest
 
@@ -82,3 +83,44 @@ def test_ctrl_c_while_compiling_leaves_llvm_free_for_other_threads(python):
         other.join(20)
     """
     assert python(script).split() == ["interrupted", "[[3.]]"]
+
+
+def test_a_call_leaves_ctrl_c_to_polars(python):
+    script = """
+        import ctypes, signal
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+        pythons = handler(signal.SIGINT)
+        import polars, nearkin as nk
+
+        polars_own = handler(signal.SIGINT)
+        nk.cdist([[0, 0]], [[3, 4]])
+        print(polars_own != pythons, handler(signal.SIGINT) == polars_own)
+    """
+    assert python(script).split() == ["True", "True"]
+
+
+def test_ctrl_c_is_not_lost_while_numba_compiles(python, tmp_path):
+    script = """
+        import os, signal, time
+        import nearkin as nk
+        from numba.core.codegen import JITCodeLibrary
+
+        def interrupt(*arguments):  # LLVM calls this, and drops whatever it raises
+            if unsent:
+                os.kill(os.getpid(), unsent.pop())
+                time.sleep(0.1)
+            return hook(*arguments)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        unsent, hook = [signal.SIGINT], JITCodeLibrary._object_compiled_hook
+        JITCodeLibrary._object_compiled_hook = interrupt
+        for attempt in range(2):
+            try:
+                print(nk.distance([0, 1, 0, 1], [5, 7, 5, 7], "mutual_information"))
+            except KeyboardInterrupt:
+                print("interrupted")
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python(script, env=environment).split() == ["interrupted", "0.0"]

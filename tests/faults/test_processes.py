@@ -6,6 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -65,6 +66,127 @@ def test_a_fork_in_the_middle_of_other_threads_work(python):
         busy.join()
     """
     assert python(code).split() == ["0"] * 6
+
+
+# A thread stops at each function of nearkin that it enters, and a child forked there makes the same call.
+FORK_AT_EVERY_STEP = """
+    import os, queue, signal, sys, threading
+    import numpy as np, nearkin as nk
+
+    rows = np.random.default_rng(0).random((1100, 2))
+    if "sparse" in sys.argv[1]:
+        from scipy.sparse import csr_array as sparse
+    make, call = eval(f"lambda: {sys.argv[1]}"), eval(f"lambda made: {sys.argv[2]}")
+    expected, shared, seen, stops = call(make()), make(), set(), queue.SimpleQueue()
+
+    def stop(frame, event, _):
+        if event == "call" and frame.f_code not in seen and frame.f_globals["__name__"].startswith("nearkin"):
+            seen.add(frame.f_code)
+            stops.put((frame.f_code.co_qualname, forked := threading.Event()))
+            forked.wait(0.2)  # the fork may be waiting for this thread
+
+    def work():
+        sys.setprofile(stop)
+        call(shared)
+        stops.put(None)
+
+    threading.Thread(target=work, daemon=True).start()
+    for name, forked in iter(stops.get, None):
+        if not os.fork():
+            signal.alarm(10)
+            os._exit(0 if call(shared) == expected else 1)
+        assert not os.wait()[1], name
+        forked.set()
+    print(len(seen))
+"""
+
+
+@pytest.mark.parametrize(
+    ("shared", "call"),
+    [
+        ("{'zip': [10115, 80331, 10115]}", "len(nk.Index(made))"),
+        ("nk.Index(sparse(rows), 'cityblock')", "made.nearest(sparse(rows[:1])).indices.tolist()"),
+        ("nk.Index(rows)", "made.save(f'{os.getpid()}.nearkin')"),
+    ],
+    ids=["cached properties", "sparse records", "building a tree"],
+)
+def test_a_fork_at_any_step_of_another_threads_call(python, tmp_path, shared, call):
+    assert int(python(FORK_AT_EVERY_STEP, shared, call, cwd=tmp_path)) > 20
+
+
+FORK_IN_A_PAUSE = """
+    import os, signal, sys, threading, time
+    import nearkin as nk
+
+    def pause():
+        if not paused.is_set():
+            paused.set()
+            time.sleep(0.3)
+            logging.getLogger("this takes a lock that logging holds across a fork")
+
+    def call():
+        return nk.distance([0, 1, 0, 1], [5, 7, 5, 7], sys.argv[2])
+
+    import logging
+
+    paused = threading.Event()
+    exec(sys.argv[1])
+    threading.Thread(target=call).start()
+    assert paused.wait(60)
+    if not os.fork():
+        signal.alarm(20)
+        print(call(), flush=True)
+        os._exit(0)
+    os.wait()
+"""
+
+
+def test_a_fork_while_another_threads_first_call_imports(python):
+    pausing = "sys.addaudithook(lambda event, facts: event == 'import' and facts[0] == 'numpy' and pause())"
+    assert python(FORK_IN_A_PAUSE, pausing, "chebyshev").split() == ["6.0"]
+
+
+def test_a_fork_while_another_thread_is_in_numba(python):
+    pausing = (
+        "from numba.core.caching import Cache; load = Cache.load_overload;"
+        "Cache.load_overload = lambda *arguments: pause() or load(*arguments)"
+    )
+    assert python(FORK_IN_A_PAUSE, pausing, "mutual_information").split() == ["0.0"]
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
+def test_a_dask_cluster_limits_its_workers_threads_and_not_the_callers(python):
+    code = """
+        import threading
+        import numpy as np
+        from distributed import Client
+
+        def uses_threads():
+            import nearkin as nk
+
+            nk.pdist(np.random.default_rng(0).random((2000, 50)), "cityblock", n_jobs=-1)
+            return any(thread.name == "nearkin" for thread in threading.enumerate())
+
+        with Client(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as client:
+            print(client.submit(uses_threads).result(), uses_threads())
+    """
+    environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    assert python(code, env=environment).split() == ["False", "True"]
+
+
+def test_a_limit_that_the_script_set_outlasts_a_dask_cluster(python):
+    code = """
+        import os, sys
+
+        os.environ["OMP_NUM_THREADS"] = "1"
+        import nearkin
+
+        sys.modules["distributed"], os.environ["MALLOC_TRIM_THRESHOLD_"] = sys, "65536"  # a cluster's traces
+        from nearkin.base.threads import thread_count
+
+        print(thread_count())
+    """
+    assert python(code).split() == ["1"]
 
 
 def test_joblib_workers_take_an_index_and_a_users_measure(python):

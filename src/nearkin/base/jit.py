@@ -1,5 +1,6 @@
 """Compile plain loops with Numba. Importing this module imports Numba, so do it late."""
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -7,15 +8,20 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from nearkin.base.threads import sheltered, stop_if_cancelled
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def jit(function: Function) -> Function:
     """Compile `function` without the GIL, cached on disk if any cache folder is writable."""
     try:
-        return cast(Function, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
+        compiled = numba.njit(function, nogil=True, cache=True, error_model="numpy")
     except RuntimeError:
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    if compiled is not function:  # it is under NUMBA_DISABLE_JIT
+        compiled.compile = functools.partial(sheltered, compiled.compile)
+    return cast(Function, compiled)
 
 
 class _CompileAnnouncer(event.Listener):  # type: ignore[misc]
@@ -32,4 +38,15 @@ class _CompileAnnouncer(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _InterruptChecker(event.Listener):  # type: ignore[misc]
+    """Lets Ctrl-C stop Numba between two of its passes, where that is safe."""
+
+    def on_start(self, started: Any) -> None:
+        stop_if_cancelled(KeyboardInterrupt)  # Numba would take any other error for the function's own
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
 event.register("numba:compile", _CompileAnnouncer())
+event.register("numba:run_pass", _InterruptChecker())

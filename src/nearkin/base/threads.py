@@ -7,13 +7,12 @@ import functools
 import math
 import os
 import queue
-import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from nearkin.base.environment import thread_limit
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Argument, Phrase
 
@@ -29,10 +28,7 @@ def thread_count(n_jobs: int | None = None) -> int:
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if limit.isdecimal() and int(limit) > 0:
-        cores = min(cores, int(limit))
-    return max(1, min(cores, _cgroup_cores() or cores) + (n_jobs or -1) + 1)
+    return max(1, min(cores, thread_limit() or cores, _cgroup_cores() or cores) + (n_jobs or -1) + 1)
 
 
 def read_cgroup(*names: str) -> list[str]:
@@ -78,28 +74,22 @@ class Work(NamedTuple):
         return Work(self.n_jobs, (lambda done: report(done * share)) if report and share else None)
 
 
-def stop_if_cancelled() -> None:
+def stop_if_cancelled(cause: type[BaseException] = BaseException) -> None:
     """Lets a long task end early once its job has failed or been interrupted."""
     job = getattr(_current, "job", None)
-    if job is not None and job.error is not None:
+    if job is not None and isinstance(job.error, cause):
         raise job.error
 
 
-@contextmanager
-def interrupts_deferred() -> Iterator[None]:
-    """For brief calls into llvmlite, whose lock stays taken if Ctrl-C arrives as it enters or leaves."""
-    handler = signal.getsignal(signal.SIGINT)
-    if threading.current_thread() is not threading.main_thread() or not callable(handler):
-        yield
-        return
-    frames = []
-    signal.signal(signal.SIGINT, lambda _, frame: frames.append(frame))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-        if frames:
-            handler(signal.SIGINT, frames[0])
+def sheltered(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    """Call a function that Ctrl-C may stop only where it calls `stop_if_cancelled`.
+
+    An interrupt inside llvmlite leaves its lock taken, or is lost in a callback. Only the main thread gets
+    interrupts, so another makes the call. Swapping the signal's handler would remove Polars' own for good.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments)
+    return _Job(lambda given: function(*given), [arguments], None).delegate()[0]
 
 
 _current = threading.local()
@@ -144,6 +134,27 @@ class _Job(Generic[Item, Outcome]):
 
     def lead(self) -> list[Outcome]:
         self.work()
+        return self.wait()
+
+    def delegate(self) -> list[Outcome]:
+        """Leave all the work to a new thread, as those of the pool may be busy."""
+
+        def work() -> None:
+            self.help()
+            busy.release()
+
+        self.helping.append(busy := threading.Lock())
+        busy.acquire()
+        try:
+            threading.Thread(target=work, name="nearkin").start()
+        except RuntimeError:  # Python is exiting, or the process may have no more threads
+            work()
+        except KeyboardInterrupt as interrupt:
+            self.error = interrupt
+            raise
+        return self.wait()
+
+    def wait(self) -> list[Outcome]:
         # Helpers may be writing to the caller's buffers, so wait for them even when interrupted.
         while any(busy.locked() for busy in self.helping):
             try:
@@ -152,6 +163,8 @@ class _Job(Generic[Item, Outcome]):
                         pass
             except KeyboardInterrupt as interrupt:
                 self.error = interrupt
+                if outer := getattr(_current, "job", None):  # a helper of that job may be in this one's way
+                    outer.error = interrupt
         if self.error is not None:
             raise self.error
         return self.results

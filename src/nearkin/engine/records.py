@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from nearkin.base.arrays import Floats, Integers, Selection
 from nearkin.base.caching import cached_property
+from nearkin.base.forks import ProcessLocks
 from nearkin.engine.llvm.kernel import kernel
 from nearkin.engine.llvm.panels import transposing
 from nearkin.formula.formula import Formula, as_tuple
@@ -43,7 +43,7 @@ class SparseRecords:
         self.matrix, self.notes = matrix, notes
         self._inverted: Lists | None = None
         self._summaries: dict[Formula, Floats] = {}
-        self._preparing = threading.Lock()
+        self._preparing = ProcessLocks()
 
     def __len__(self) -> int:
         return len(self.notes)
@@ -70,7 +70,7 @@ class SparseRecords:
 
     def as_reference(self, formula: Formula, spare: int) -> tuple[Lists, Floats]:
         """The inverted index, and the summary padded by `spare` records. Both are made once, and shared."""
-        with self._preparing:
+        with self._preparing.own:
             if self._inverted is None:
                 matrix = self.matrix
                 count = matrix.shape[1] if self.used_columns is None else len(self.used_columns) + 1

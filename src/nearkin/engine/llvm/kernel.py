@@ -2,15 +2,14 @@
 
 import ctypes
 import functools
-import os
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import binding, ir
 
-from nearkin.base.threads import interrupts_deferred
+from nearkin.base.forks import compiling_kernel
+from nearkin.base.threads import sheltered
 from nearkin.engine.llvm.routine import Routine
 from nearkin.engine.llvm.target import Target, current
 from nearkin.engine.llvm.values import ADDRESS, I8, I64, TYPES, Array, Operand, Pointer
@@ -84,19 +83,10 @@ def lower(blueprint: Blueprint, target: Target) -> tuple[Any, Any]:
 
 def kernel(design: Callable[..., Blueprint], *settings: Hashable) -> Kernel:
     """The kernel that `design(*settings)` describes. Equal settings share one."""
-    with _compiling:
+    with compiling_kernel:
         return _compile(design, settings, current())
 
 
 @functools.lru_cache(KERNELS_KEPT)
 def _compile(design: Callable[..., Blueprint], settings: tuple[Hashable, ...], target: Target) -> Kernel:
-    with interrupts_deferred():
-        return Kernel(design(*settings), target)
-
-
-# Held across a fork, so that no child inherits LLVM in the middle of another thread's work.
-_compiling = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
-    )
+    return sheltered(Kernel, design(*settings), target)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from nearkin.base.caching import cached_property
-from nearkin.base.threads import interrupts_deferred
+from nearkin.base.threads import sheltered
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,11 @@ class Target:
 
 
 @functools.cache
-@interrupts_deferred()
 def host() -> Target:
+    return sheltered(_start_llvm)
+
+
+def _start_llvm() -> Target:
     from llvmlite import binding
 
     binding.initialize_native_target()

@@ -1,11 +1,11 @@
 """Choose the cheapest strategy for each search."""
 
 import math
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from nearkin.base.arrays import Integers
+from nearkin.base.forks import ProcessLocks
 from nearkin.engine.blocks import PACKING_IN_QUERIES
 from nearkin.engine.records import Records
 from nearkin.engine.strategies.scan import Scan
@@ -55,7 +55,7 @@ class Searcher:
         self._winners: set[type[Strategy]] = set()
         self._scouted: set[type[Strategy]] = set()
         self._scanned = 0.0  # what scanning would have cost for all queries so far
-        self._building = threading.Lock()
+        self._building = ProcessLocks()
 
     def run(self, search: Search, coming: float = 0) -> None:
         """`coming` is the number of queries that the caller is about to ask, these included."""
@@ -99,7 +99,7 @@ class Searcher:
     ) -> Strategy | None:
         """Build a strategy if it pays. Scans would cost `foreseen`, and the best so far `least` of it."""
         # While another thread builds, a search does without. Saving, which foresees endless searches, waits.
-        if not self._building.acquire(blocking=foreseen == math.inf):
+        if not self._building.own.acquire(blocking=foreseen == math.inf):
             return None
         try:
             if built := self._built.get(strategy):  # another thread has just built it
@@ -113,7 +113,7 @@ class Searcher:
                 is_repaid = strategy(sample, search).cost(search) < SCOUTED_SHARE * least
             return self._build(strategy, search) if is_repaid else None
         finally:
-            self._building.release()
+            self._building.own.release()
 
     def _build(self, strategy: type[Strategy], search: Search) -> Strategy:
         quiet, saved = search._replace(work=search.work.part(0)), self._saved.get(strategy.name, ())
