@@ -63,3 +63,7 @@ def test_plot(nearkin):
     assert run.status == 0
     assert "<svg" in Path("map.svg").read_text()
     assert np.load("d.npy").shape == (344, 344)
+
+
+def test_nearly_empty_rows_are_named(nearkin):
+    assert "note: penguins.csv: rows 4, 272 can seem close" in nearkin("matrix penguins.csv -o d.npy").err

@@ -51,6 +51,7 @@ def matrix(
     from nearkin.fitted.fit import fit
     from nearkin.fitted.fitted import Request
     from nearkin.pairwise import matrices
+    from nearkin.pairwise.nearly_empty import announce_nearly_empty
 
     dtype = np.dtype(np.float32 if float32 else np.float64)
     if scheduler is not None:
@@ -86,10 +87,11 @@ def matrix(
             top, left = x.take(slice(ROWS_SHOWN)), y.take(slice(ROWS_SHOWN))
             corner = matrices.matrix(fitted, top, left, dtype, None, work)
             _show_corner(corner, (x.size, y.size), down, across)
-            return
-        bands = (band for _, band in matrices.matrix_bands(fitted, x, y, dtype, BLOCK_CELLS, work))
-        blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
-        write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
+        else:
+            bands = (band for _, band in matrices.matrix_bands(fitted, x, y, dtype, BLOCK_CELLS, work))
+            blocks, labels = bands if plot is None else [whole], {"row_labels": down, "column_labels": across}
+            write_matrix(blocks, (x.size, y.size), dtype, output, **labels, inputs=comparing.inputs)
+    announce_nearly_empty(fitted, x, y)
     report_written(output)
 
 

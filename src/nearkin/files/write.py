@@ -142,7 +142,9 @@ def _print(chunks: Iterable[bytes]) -> None:
     sys.stdout.flush()
     for chunk in chunks:
         if hasattr(sys.stdout, "buffer"):
-            sys.stdout.buffer.write(chunk)  # UTF-8, whatever the locale
+            rest = memoryview(chunk)  # UTF-8, whatever the locale
+            while rest:  # an unbuffered stream may take only a part
+                rest = rest[sys.stdout.buffer.write(rest) :]
         else:
             sys.stdout.write(chunk.decode())
         sys.stdout.flush()

@@ -15,6 +15,7 @@ from nearkin.learn.hierarchy import Merges, graft
 from nearkin.learn.medoids import MOST_MATRIX_ROWS, SAMPLE_ROWS, assign, medoids_of_matrix, medoids_of_samples
 from nearkin.learn.silhouette import silhouettes
 from nearkin.learn.suitability import check_symmetric
+from nearkin.pairwise.nearly_empty import are_nearly_empty
 from nearkin.search.index import Index
 
 ROWS_FOR_EPS = 2000  # larger gives DBSCAN a steadier default radius, but needs more searches
@@ -54,9 +55,7 @@ class Grouping:
         if fill_distance is not None:
             check_distance("fill_distance", fill_distance)
         self.index, self.n_jobs = index, index.n_jobs
-        weights = index.known_weight()
-        typical = np.median(weights[weights > 0]) if weights.any() else 0
-        is_aside = weights < index.min_overlap * typical * (1 - 1e-12)
+        is_aside = are_nearly_empty(index.known_weight(), index.min_overlap)
         self.set_aside = np.flatnonzero(is_aside)
         # Members need no minimum overlap, which would make their distances asymmetric.
         self.all_rows = Distances(index.subset(min_overlap=0), np.arange(len(index)), fill_distance, progress)

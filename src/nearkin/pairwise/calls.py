@@ -18,7 +18,9 @@ from nearkin.fitted.plan import RecordMaker, announce_constant_rows
 from nearkin.inputs.arrays import as_floats, as_matrix, is_sparse, refuse_cells
 from nearkin.inputs.bits import Bits
 from nearkin.inputs.rows import Rows
+from nearkin.pairwise.drop_in import as_drop_in
 from nearkin.pairwise.matrices import DOUBLE, matrix, result_dtype, result_space
+from nearkin.pairwise.nearly_empty import announce_nearly_empty
 from nearkin.tables.frames import is_table
 
 _ONE_VECTOR = "but must be one vector; use pairwise_distances"
@@ -42,7 +44,8 @@ def pairwise_distances(
     Parameters
     ----------
     X, Y : array, list, sparse matrix, Bits or table
-        One record per row. Without Y, X is compared with itself. Table columns are matched by name.
+        One record per row. Without Y, X is compared with itself. Table columns are matched by name, or
+        by position if two dataframes share no name.
     metric : str, Measure or callable
         See `measures`. "precomputed" returns X. A plain ``f(u, v)`` is called once for each pair.
     schema : Schema, path or dict, optional
@@ -107,6 +110,7 @@ def _pairwise(X: Any, Y: Any, request: Request, dtype: Any, out: Floats | None, 
         return out
     with threads as work:
         fitted, x, y = fit_pair(X, Y, request, work)
+        announce_nearly_empty(fitted, x, y)
         return matrix(fitted, x, y, dtype, out, work)
 
 
@@ -121,7 +125,8 @@ def fit_pair(X: Any, Y: Any, request: Request, work: Work) -> tuple[Fitted, Rows
     takes_squared = "squared" in params and measure_of(request.metric) is registry.measure("euclidean")
     if takes_squared and params.pop("squared"):
         request = request._replace(metric="sqeuclidean")
-    fitted, rows = fit([("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)], request, work)
+    inputs = [("X", X)] if Y is None or Y is X else [("X", X), ("Y", Y)]
+    fitted, rows = fit(*as_drop_in(inputs, request, uses_ids=False), work)
     return fitted, rows[0], rows[-1]
 
 

@@ -1,16 +1,17 @@
 """SciPy's and scikit-learn's calls, with their signatures and defaults."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from nearkin.base.arrays import Floats
 from nearkin.base.progress import working
 from nearkin.catalogue import registry
-from nearkin.fitted.fit import fit, reads_kinds
+from nearkin.fitted.fit import fit
 from nearkin.fitted.fitted import Metric, Request
 from nearkin.pairwise.calls import fit_pair, is_precomputed, pairwise_similarities, precomputed
+from nearkin.pairwise.drop_in import as_drop_in
 from nearkin.pairwise.matrices import DOUBLE, condensed, matrix, matrix_bands, result_dtype
-from nearkin.tables.frames import is_table, measurements, read_columns
+from nearkin.pairwise.nearly_empty import announce_nearly_empty
 
 DEFAULT_WORKING_MEMORY = 1024  # MiB, as in scikit-learn
 
@@ -55,20 +56,13 @@ def _as_scipy(
     progress: bool = False,
     **params: Any,
 ) -> Floats:
-    if schema is None and is_table(table := inputs[0][1]) and not measurements(table):
-        schema = _every_number(table, metric)
+    request = Request(metric, params, schema, missing, False, "propagate")
     with working(n_jobs, progress) as work:
-        fitted, rows = fit(inputs, Request(metric, params, schema, missing, False, "propagate"), work)
+        fitted, rows = fit(*as_drop_in(inputs, request, uses_ids=True), work)
         if inputs[0][1] is inputs[-1][1]:
             rows[-1] = rows[0]
+        announce_nearly_empty(fitted, rows[0], rows[-1])
         return compute(fitted, *rows, DOUBLE if dtype is None else dtype, out, work)
-
-
-def _every_number(table: Any, metric: Metric) -> dict[Hashable, str] | None:
-    """SciPy uses every column, so one that looks like a running number is not left out here."""
-    if reads_kinds(metric):
-        return None
-    return {name: "interval" for name, column in read_columns(table).items() if column.content == "numbers"}
 
 
 def pairwise_kernels(
@@ -124,6 +118,7 @@ def pairwise_distances_chunked(
             bands: Iterator[tuple[int, Floats]] = iter([(0, precomputed(X, Y, may_be_negative=False))])
         else:
             fitted, x, y = fit_pair(X, Y, Request(metric, params, schema, missing), work)
+            announce_nearly_empty(fitted, x, y)
             room = (DEFAULT_WORKING_MEMORY if working_memory is None else working_memory) * 2**20
             bands = matrix_bands(fitted, x, y, result_dtype(dtype, None, x, y), int(room // 8), work)
         for start, band in bands:

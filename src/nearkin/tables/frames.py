@@ -103,11 +103,20 @@ class Columns(Mapping[Hashable, Column]):
         return Columns(dict(zip(names, self._series.values(), strict=True)), self.rows)
 
 
-def read_columns(table: Any, label: str = "the table") -> Columns:
+def frame_headers(table: Any) -> list[Hashable] | None:
+    """A dataframe's column names, with any repeats; None for anything else."""
+    library = library_of(table)
+    if library == "polars":
+        return list(table.collect_schema() if _is_instance(table, library, ("LazyFrame",)) else table.columns)
+    return None if library is None else table.column_names if library == "pyarrow" else table.columns.tolist()
+
+
+def read_columns(table: Any, label: str = "the table", renamed: Sequence[Hashable] | None = None) -> Columns:
     """A library-neutral view of a table.
 
     It may be a dataframe, a dict of columns, a list of dicts, or a 2-D array, whose columns are named
-    0, 1, 2 and so on. A dict of single values, or a pandas Series, is one row.
+    0, 1, 2 and so on. A dict of single values, or a pandas Series, is one row. `renamed` has other
+    names for the columns of a dataframe.
 
     Examples
     --------
@@ -138,6 +147,8 @@ def read_columns(table: Any, label: str = "the table") -> Columns:
         pairs = list(zip(table.columns.tolist(), np.ascontiguousarray(table.to_numpy().T), strict=True))
     else:
         pairs = list(table.items())
+    if renamed is not None:
+        pairs = [(name, cells) for name, (_, cells) in zip(renamed, pairs, strict=True)]
     if len(series := dict(pairs)) < len(pairs):
         repeated = [name for name, count in Counter(name for name, _ in pairs).items() if count > 1]
         raise ValueError(f"{label} has several columns named {listing(repeated)}; rename them")
