@@ -54,3 +54,11 @@ def test_weights_by_name_are_not_compared_with_every_name():
     table = {Name(f"c{at}"): np.array([0.5, 1.5]) for at in range(400)}
     assert nk.pdist(table, "cityblock", w=dict.fromkeys(table, 2)) == 800
     assert Name.comparisons < 20 * len(table)
+
+
+def test_a_formula_sees_the_present_value_of_a_variable():
+    scale = 2.0
+    scaled = nk.Measure("scaled", lambda x, y: abs(x - y) * scale)
+    assert nk.pdist([[0], [1]], scaled) == 2
+    scale = 3.0
+    assert nk.pdist([[0], [1]], scaled) == 3

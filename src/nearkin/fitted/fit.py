@@ -74,7 +74,9 @@ def fit(
     rule, params = missing or ("skip" if measure.has(Trait.SKIPS_GAPS) else usual), dict(params)
     weights = params.pop("w", None)
     columns, matrices = choose_columns(inputs, schema, weights, measure.name, rule, survey.profiles)
-    is_reusable = columns.is_plain and _HASHABLE.issuperset(map(type, params.values()))
+    # A user's formula is traced anew, since it may read variables that have changed.
+    is_fixed = measure.family != "user" and _HASHABLE.issuperset(map(type, params.values()))
+    is_reusable = is_fixed and columns.is_plain
     fitted = (_reused if is_reusable else _numeric)(rule, as_similarity, columns, measure, **params)
     # One matrix under SciPy's default need not look for gaps, if they reach the result by themselves.
     checks_gaps = missing is not None or rule != "propagate" or not fitted.passes_gaps_on
