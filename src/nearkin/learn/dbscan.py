@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nearkin.base.arrays import Integers
+from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
+from nearkin.learn.copies import DistinctRows, distinct_rows
 from nearkin.learn.distances import matrix_blocks
 from nearkin.learn.forest import Forest, find_root
 from nearkin.search.index import Index
@@ -20,22 +21,28 @@ WIDE_SHARE = 0.04  # larger computes fewer distances, but searches radii that ma
 
 def dbscan(index: Index, eps: float, min_samples: int, progress: bool) -> tuple[Integers, NDArray[np.bool_]]:
     """Each row's cluster (-1 for noise), numbered as scikit-learn does, and which rows are core rows."""
-    count = len(index)
+    distinct = distinct_rows(index, eps)
+    count = len(distinct.rows)
     forest, is_core = Forest(count), np.zeros(count, bool)
     outer_rows, their_neighbors = [], []
-    for first, starts, neighbors in _neighborhoods(index, eps, progress):
-        counts = np.diff(starts)
-        is_dense = is_core[first : first + len(counts)] = counts + 1 >= min_samples
+    for first, starts, neighbors in _neighborhoods(distinct.index, eps, progress):
+        lengths = np.diff(starts)
+        block = slice(first, first + len(lengths))
+        # A row with a long list is a core row. For the others, the copies of their neighbours count too.
+        sizes = distinct.counts[block] + lengths
+        rows = np.repeat(np.flatnonzero(sizes < min_samples), lengths[sizes < min_samples])
+        near = neighbors[starts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)]
+        is_core[block] = sizes + np.bincount(rows, distinct.counts[near] - 1, len(sizes)) >= min_samples
         _join_cores(first, starts, neighbors, is_core, forest.parents)
         # Keep only the short lists of the other rows, which later take a core neighbour's label.
-        rows = np.repeat(np.flatnonzero(~is_dense), counts[~is_dense])
-        outer_rows.append(first + rows)
-        their_neighbors.append(neighbors[starts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)])
+        is_outer = ~is_core[first + rows]
+        outer_rows.append(first + rows[is_outer])
+        their_neighbors.append(near[is_outer])
 
     labels = np.full(count, count)
     labels[is_core] = np.unique(forest.roots()[is_core], return_inverse=True)[1]
     np.minimum.at(labels, np.concatenate(outer_rows), labels[np.concatenate(their_neighbors)])
-    return np.where(labels < count, labels, -1), is_core
+    return np.where(labels < count, labels, -1)[distinct.of_row], is_core[distinct.of_row]
 
 
 def _neighborhoods(index: Index, eps: float, progress: bool) -> Iterator[tuple[int, Integers, NDArray[Any]]]:
@@ -57,9 +64,20 @@ def _neighborhoods(index: Index, eps: float, progress: bool) -> Iterator[tuple[i
 
 def typical_eps(index: Index, min_samples: int, sample: Integers) -> float:
     """The radius at which nine in ten of the sampled rows are core rows."""
-    reach = index.nearest(index.rows(sample), k=min(max(min_samples, 2), len(index))).distances[:, -1]
+    distinct = distinct_rows(index)
+    rows, places = np.unique(distinct.of_row[sample], return_inverse=True)
+    reach = _core_radii(distinct, rows, min_samples)[places]
     reach = reach[np.isfinite(reach)]
     return float(np.quantile(reach, CORE_SHARE)) if len(reach) else 0.0
+
+
+def _core_radii(distinct: DistinctRows, rows: Integers, min_samples: int) -> Floats:
+    """The radius from which each of these distinct rows is a core row."""
+    index, needed = distinct.index, min(max(min_samples, 2), len(distinct.of_row))
+    distances, nearest = index.nearest(index.rows(rows), k=min(needed, len(index)))
+    # An empty place is at infinity, and so is the radius of a row that gets that far.
+    is_enough = np.where(nearest < 0, needed, distinct.counts[nearest]).cumsum(axis=1) >= needed
+    return np.take_along_axis(distances, is_enough.argmax(axis=1)[:, None], axis=1)[:, 0]
 
 
 @jit

@@ -5,11 +5,14 @@ the short lists of neighbours made at the start. A further search is made only f
 is inside their own group, and only if they could still beat their group's best edge.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nearkin.base.arrays import Floats, Integers
 from nearkin.base.jit import jit
+from nearkin.learn.copies import distinct_rows
 from nearkin.learn.forest import Forest
 from nearkin.search.index import Index
 
@@ -52,19 +55,24 @@ def _take_nearest(
 
 def tree_by_search(index: Index, progress: bool) -> tuple[Integers, Integers, Floats]:
     """The two ends and the length of each edge. Edges are lacking between groups that have no distance."""
-    count = len(index)
-    forest, exits = Forest(count), _Exits(index, progress)
-    edges = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))]
-    while (groups := forest.roots()).any():
-        rows = exits.shortest(groups)
-        if not len(rows):
-            break
+    distinct = distinct_rows(index)
+    firsts = distinct.rows[distinct.of_row]
+    copies = np.flatnonzero(firsts != np.arange(len(index)))
+    edges: list[tuple[Integers, Integers, Floats]] = [(firsts[copies], copies, np.zeros(len(copies)))]
+    for rows, targets, lengths in _rounds(distinct.index, progress) if len(distinct.rows) > 1 else ():
+        edges.append((distinct.rows[rows], distinct.rows[targets], lengths))
+    left, right, heights = zip(*edges, strict=True)
+    return np.concatenate(left), np.concatenate(right), np.concatenate(heights)
+
+
+def _rounds(index: Index, progress: bool) -> Iterator[tuple[Integers, Integers, Floats]]:
+    """The edges that each round adds."""
+    forest, exits = Forest(len(index)), _Exits(index, progress)
+    while (groups := forest.roots()).any() and len(rows := exits.shortest(groups)):
         targets, lengths = exits.targets[rows], exits.lengths[rows]
         # Edges can close a cycle only if they tie, so it does not matter which of them is dropped.
         is_new = np.not_equal(*forest.join(rows, targets).T)
-        edges.append((rows[is_new], targets[is_new], lengths[is_new]))
-    left, right, heights = zip(*edges, strict=True)
-    return np.concatenate(left), np.concatenate(right), np.concatenate(heights)
+        yield rows[is_new], targets[is_new], lengths[is_new]
 
 
 class _Exits:
