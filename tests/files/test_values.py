@@ -52,10 +52,9 @@ def assert_same(values, expected):
         ("yes|no|maybe", ["yes", "no", "maybe"]),
         ("NO|NO", ["NO", "NO"]),
         ("+|-|+|-", ["+", "-", "+", "-"]),
-        (" red|blue\u00a0|NA|N/A|null|?", ["red", "blue", None, None, None, "?"]),
+        (" red|blue\u00a0|N/A|null|?", ["red", "blue", None, None, "?"]),
         ("None|Mild|None", ["None", "Mild", "None"]),
         ("US|NA|DE|N/A", ["US", "NA", "DE", None]),
-        ("Na|Mg|K|NA", ["Na", "Mg", "K", None]),
         ("Zoe\u0308|Zo\u00eb", ["Zoë", "Zoë"]),
         ("ｓｍａｌｌ|small|大（Ｌ）", ["small", "small", "大（Ｌ）"]),
         ("1E5|7B2|A12|9C1", ["1E5", "7B2", "A12", "9C1"]),
@@ -197,6 +196,10 @@ def test_a_unit_on_every_number_is_announced(column):
 
 def test_spreadsheet_errors_are_announced_gaps(column):
     assert column("1|#DIV/0!|3", notice='row 2: "#DIV/0!" is a spreadsheet error') == [1, None, 3]
+
+
+def test_na_among_words_is_a_gap_and_is_announced(column):
+    assert column("Na|Mg|K|NA", notice='"NA" is read as a gap.*"value"') == ["Na", "Mg", "K", None]
 
 
 def test_postal_codes_stay_text(column):

@@ -1,3 +1,5 @@
+import csv
+
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -19,3 +21,15 @@ _BUILDERS = {
 def build(request):
     """Makes a table from a dict of lists, with each library in turn."""
     return _BUILDERS[request.param]
+
+
+@pytest.fixture
+def as_file(tmp_path):
+    """Writes a dict of lists as a CSV file, and gives its path."""
+
+    def write(columns):
+        with (tmp_path / "table.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+        return tmp_path / "table.csv"
+
+    return write

@@ -265,7 +265,7 @@ def test_values_decode(build):
         ({"a": [0, 1, None]}, np.float64, [[0], [1], [NAN]]),
         ({"a": [1, 2, 2]}, np.float64, [[1], [2], [2]]),
         ({"a": np.float32([0.5, 3])}, np.float32, [[0.5], [3]]),
-        ({"a": [7.5] * 12, "n": list(range(12))}, np.float64, [[7.5]] * 12),
+        ({"a": [7.5] * 12, "row": list(range(12))}, np.float64, [[7.5]] * 12),
     ],
 )
 def test_other_measures_take_columns_as_they_are(table, dtype, expected):

@@ -25,8 +25,7 @@ SCATTERED = np.random.default_rng(0).permutation(90)[:30].tolist()
         ("amount_paid", SCATTERED, Ratio()),
         ("body_mass_index", SCATTERED, Ratio()),
         ("number_of_rooms", SCATTERED, Ratio()),
-        ("store_id", [1, 2, 3] * 10, Ratio()),
-        ("id", [1, 2, 3, 4], Ratio()),
+        ("store_id", [1, 2, 3] * 10, Nominal()),
         ("year", list(range(1990, 2020)), Interval()),
         ("age", list(range(18, 48)), Ratio()),
         ("name", ["Anna", "Bert", "Carl", "Dora"], Nominal(fold_case=True)),
@@ -114,7 +113,7 @@ def test_none_is_a_category():
 
 @pytest.mark.parametrize(
     "cells",
-    [["Paris", "paris ", "Rome", "Oslo"], ["M", "m", "F", "F"], ["y", "Y", "N", "n"], ["S", "s", "M", "L"]],
+    [["Paris", "paris ", "Rome", "Oslo"], ["M", "m", "F", "F"], ["Y", "y", "N", "n"], ["S", "s", "M", "L"]],
 )
 def test_case_variants_are_merged_and_reported(build, cells):
     with pytest.warns(Notice, match=f'merged spellings.*"{cells[0]}", "{cells[1].strip()}"'):
@@ -170,7 +169,7 @@ def test_many_alike_remarks_become_one():
 
 
 def test_text_without_an_order_cannot_be_ordinal():
-    with pytest.raises(ValueError, match=r'column "colour": it cannot be ordinal.*ordinal:red,blue'):
+    with pytest.raises(ValueError, match=r'column "colour": it cannot be ordinal.*ordinal:blue,red'):
         infer_schema({"colour": ["red", "blue"]}, {"colour": Ordinal()})
 
 

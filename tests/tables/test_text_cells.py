@@ -88,7 +88,7 @@ def test_a_declared_level_is_no_gap():
 def test_what_is_assumed_is_announced():
     for cells, words in [
         (["10", "30", "15"], "digits are read as numbers"),
-        (["2", "4", "5more", "4"], 'words such as "5more"'),
+        (["2", "4", "many", "4"], 'words such as "many"'),
         (["red", "NA", "blue", "green"], '"NA" is read as a gap'),
         (["1.5", "2.5", "3.5", "4.5", "5.5", "a", "b", "c", "d"], "much other text"),
         (["1 kg", "2 kg", "5 kg"], 'without their "kg"'),

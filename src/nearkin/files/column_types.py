@@ -32,7 +32,7 @@ def read_column(
     known = expected.holds if expected and expected.holds in (*parser.SINGULAR, "text") else None
     given = replace(given, holds=known or parser.guess(name, sample))
     if given.holds == "text":
-        return read_text(cells, expected if known else None, is_postal=clue_in(name) == "postal")
+        return read_text(name, cells, expected if known else None)
     if (cast := _cast(cells, sample, given)) and (known or not _has_leading_zero(cells, sample)):
         return cast
     distinct = cells.drop_nulls().unique(maintain_order=True)
@@ -40,9 +40,9 @@ def read_column(
         parsed = parser.parse(distinct.to_list(), given)
     else:
         counts = cells.drop_nulls().unique_counts().to_numpy()
-        parsed = parser.parse_guessed(distinct.to_list(), counts, given)
+        parsed = parser.parse_guessed(name, distinct.to_list(), counts, given)
     if parsed.spelling.holds == "text":
-        return replace(read_text(cells), notice=parsed.notice)
+        return replace(read_text(name, cells), notice=parsed.notice)
     misfits, errors = (
         cells.is_in(distinct.gather(list(some)).implode()).arg_true() if some else None
         for some in (parsed.misfits, parsed.errors)
@@ -53,21 +53,25 @@ def read_column(
     return TypedColumn(values, parsed.spelling, misfits, errors, doubt, assumed, parsed.notice)
 
 
-def read_text(cells: pl.Series, spelling: Spelling | None = None, *, is_postal: bool = False) -> TypedColumn:
+def read_text(name: str, cells: pl.Series, spelling: Spelling | None = None) -> TypedColumn:
     """Trimmed text, with nulls for gaps."""
     is_varied = len(cells) > 1000 and cells.head(1000).n_unique() > 900  # then `unique` saves little
     distinct = (cells if is_varied else cells.unique()).drop_nulls()
     trimmed = _trimmed(distinct)
-    if is_postal:
+    if clue_in(name) == "postal":
         trimmed = trimmed.str.strip_suffix(".0")  # as pandas writes whole numbers beside gaps
-    spelling = spelling or text_spelling(trimmed.head(1000).to_list())
+    spelling = spelling or text_spelling(name, trimmed.head(1000).to_list())
     if not trimmed.equals(distinct):
         is_first = distinct.is_first_distinct()
         cells = _expand(cells, distinct.filter(is_first), trimmed.filter(is_first))
     short = trimmed.filter(trimmed.str.contains(r"^[^0-9]{0,4}$")).unique() if len(trimmed) > 100 else trimmed
-    for word in short.to_list():
-        cells = cells.set(cells == word, None) if is_gap_word(word, spelling) else cells
-    return TypedColumn(cells, Spelling("nothing") if cells.null_count() == len(cells) else spelling)
+    words = [word for word in set(short.to_list()) if is_gap_word(word, spelling)]
+    for word in words:
+        cells = cells.set(cells == word, None)
+    if cells.null_count() == len(cells):
+        return TypedColumn(cells, Spelling("nothing"))
+    has_lost_na = "NA" in words and trimmed.filter(~trimmed.is_in(words)).str.contains(r"\p{L}").any()
+    return TypedColumn(cells, spelling, has_lost_na=has_lost_na)
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:

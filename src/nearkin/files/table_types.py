@@ -8,7 +8,7 @@ import polars as pl
 
 from nearkin.base.faults import Fault, announce
 from nearkin.base.threads import Work
-from nearkin.base.wording import Argument
+from nearkin.base.wording import Argument, column_listing
 from nearkin.files.cells import Cells, unnamed
 from nearkin.files.column_types import read_column, read_text
 from nearkin.files.stray_rows import check_rows
@@ -55,13 +55,16 @@ class TableTyper:
             except Fault:
                 if name not in text_columns:
                     raise
-                typed = read_text(cells.column(name))
+                typed = read_text(name, cells.column(name))
             if name not in text_columns:
                 if typed.notice:
                     announce(typed.notice, table=cells.source, column=name)
             elif name not in self.expected and _merges_labels(cells.column(name), typed):
-                typed = read_text(cells.column(name))
+                typed = read_text(name, cells.column(name))
             columns[name] = typed
+        if lost := [name for name, typed in columns.items() if typed.has_lost_na]:
+            finding = f'"NA" is read as a gap among the words of {column_listing(lost)}'
+            announce(finding, remedy="if it is a category, spell it out", table=cells.source)
         return columns
 
     def _read(self, name: str, given: Spelling, expected: Spelling | None) -> TypedColumn:

@@ -20,6 +20,7 @@ class TypedColumn:
     doubt: int | None = None
     assumed: str | bool | None = None  # the decimal mark or `day_first` that a doubtful column was read with
     notice: str | None = None
+    has_lost_na: bool = False  # NA was read as a gap among words, where it might have been a name
 
 
 def declared_spelling(column: pl.Series) -> Spelling:

@@ -29,9 +29,9 @@ class FittedTable:
     --------
     >>> table = FittedTable.fit([("X", {"mass": [2.0, 6.0, 4.0], "colour": ["red", "blue", "green"]})])
     >>> table.columns["mass"].span, table.columns["colour"].levels
-    (4.0, ('red', 'blue', 'green'))
+    (4.0, ('blue', 'green', 'red'))
     >>> table.encode({"colour": "Blue"}, "queries", partial=True)
-    array([[nan,  1.]])
+    array([[nan,  0.]])
     """
 
     schema: Schema

@@ -110,14 +110,20 @@ def merge_spellings(counts: dict[Any, int], *, fold_case: bool) -> dict[Any, int
 
 
 def merged_by(counts: dict[Any, int], keys: Sequence[Hashable]) -> dict[Any, int]:
-    """Add up the counts of the values that share a key, under the commonest of them."""
+    """Add up the counts of the values that share a key, under the commonest of them.
+
+    A tie goes to the first in the alphabet, so that the order of the rows does not matter.
+    """
     if len(set(keys)) == len(keys):
         return counts
     groups: dict[Hashable, list[Any]] = {}
     for key, level in zip(keys, counts, strict=True):
         groups.setdefault(key, []).append(level)
-    count_of = counts.__getitem__
-    return {max(group, key=count_of): sum(map(count_of, group)) for group in groups.values()}
+
+    def commonest(group: list[Any]) -> Any:
+        return group[0] if len(group) == 1 else min(group, key=lambda level: (-counts[level], str(level)))
+
+    return {commonest(group): sum(map(counts.__getitem__, group)) for group in groups.values()}
 
 
 def are_short_codes(levels: Collection[Any]) -> bool:

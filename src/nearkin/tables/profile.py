@@ -10,48 +10,22 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nearkin.base.arrays import Integers
 from nearkin.base.faults import Fault
 from nearkin.base.wording import Words
 from nearkin.tables.column import QUANTITIES, TEMPORAL, Column, Content, is_gap, readable
+from nearkin.tables.extent import Extent, extent_of
 from nearkin.tables.headers import clue_in
+from nearkin.tables.orders import Order
 from nearkin.tables.text.columns import quantities_of
 from nearkin.tables.text.parser import SAMPLE_CELLS, filled, guess
 from nearkin.tables.text.spelling import Spelling
 
 # More distinct values than this are not categories, unless the user says so. This bounds a profile's size.
 MOST_LEVELS = 500_000
+MOST_SORTED = 1000  # texts; nothing that is decided about more goes by their order, and sorting is slow
 _ONE_TYPE = "give it one type throughout"
-
-
-@dataclass(frozen=True)
-class Extent:
-    """The ends of a column of quantities. Dates and times are in nanoseconds."""
-
-    # The two lowest and the two highest distinct values, in order: one to four values.
-    ends: tuple[Any, ...]
-    low_count: int
-    high_count: int
-    is_whole: bool
-
-    @property
-    def low(self) -> Any:
-        return self.ends[0]
-
-    @property
-    def high(self) -> Any:
-        return self.ends[-1]
-
-    def merge(self, other: "Extent") -> "Extent":
-        ends = sorted({*self.ends, *other.ends})
-        return Extent(
-            tuple(ends[:2] + ends[2:][-2:]),
-            sum(part.low_count for part in (self, other) if part.low == ends[0]),
-            sum(part.high_count for part in (self, other) if part.high == ends[-1]),
-            self.is_whole and other.is_whole,
-        )
 
 
 @dataclass(frozen=True)
@@ -66,14 +40,13 @@ class ColumnProfile:
     tally: dict[Any, int] | None = None
     # Whether there were more than `MOST_LEVELS` distinct values to tally.
     has_overflowed: bool = False
-    # Whether each row holds one more than the row before it.
-    is_running: bool = False
     # The levels of an ordered dtype, used or not, and where their order comes from.
     ordered_levels: tuple[Any, ...] | None = None
     order: str | None = None
     # For a column of text, once it is parsed: how its cells are read, and what to tell the user of that.
     spelling: Spelling | None = None
     notice: Words = ()
+    shown_order: Order | None = None  # the order that its labels show
 
     def merge(self, later: "ColumnProfile", *, is_declared: bool) -> "ColumnProfile":
         """The profile of these rows followed by the later ones."""
@@ -90,12 +63,12 @@ class ColumnProfile:
         content = self._common_content(later)
         if tally and content in ("numbers", "booleans") and self.content == later.content:
             tally = dict(sorted(tally.items()))  # the order that the whole column would give
-        extent, is_running = None, False
+        elif tally and content == "text":
+            tally = _in_order(tally)
+        extent = None
         if content in QUANTITIES:
             first, second = (each._extent_as(content) for each in (self, later))
             extent = first.merge(second) if first and second else first or second
-            is_continued = bool(first and second and second.low == first.high + 1)
-            is_running = self.is_running and later.is_running and is_continued
         orders = sorted(filter(None, (self.ordered_levels, later.ordered_levels)), key=len)
         if len(orders) == 2 and orders[0] != tuple(filter(set(orders[0]).__contains__, orders[1])):
             if not is_declared:
@@ -103,7 +76,7 @@ class ColumnProfile:
             orders = []
         levels, order = (orders[-1], self.order or later.order) if orders else (None, None)
         count = self.count + later.count
-        return ColumnProfile(content, count, extent, tally, has_overflowed, is_running, levels, order)
+        return ColumnProfile(content, count, extent, tally, has_overflowed, levels, order)
 
     def _common_content(self, other: "ColumnProfile") -> Content:
         contents = {self.content, other.content}
@@ -142,42 +115,29 @@ class ColumnProfile:
         return (", " if len(self.extent.ends) == 2 else " to ").join(ends)
 
 
-def _extent(known: NDArray[Any], tick: int, counts: NDArray[Any] | None = None) -> Extent | None:
-    if not len(known):
-        return None
-    low, high = known.min(), known.max()
-    if low == -np.inf or high == np.inf:  # encoding reports these, with their row
-        is_finite = np.isfinite(known)
-        return _extent(known[is_finite], tick, None if counts is None else counts[is_finite])
-    is_low, is_high = known == low, known == high
-    inner = known[~(is_low | is_high)]
-    ends = {low, high, inner.min(), inner.max()} if len(inner) else {low, high}
-    is_whole = known.dtype.kind != "f" or (
-        all(float(end).is_integer() for end in ends) and (np.rint(inner) == inner).all()
-    )
-    low_count = int(np.count_nonzero(is_low) if counts is None else counts[is_low].sum())
-    high_count = int(np.count_nonzero(is_high) if counts is None else counts[is_high].sum())
-    return Extent(tuple(sorted(_plain(end) * tick for end in ends)), low_count, high_count, bool(is_whole))
-
-
-def _plain(number: Any) -> int | float:
-    return float(number) if isinstance(number, np.floating) else int(number)
-
-
 def _tally(column: Column) -> dict[Any, int]:
     levels, codes = column.factorized
     counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(levels) + 1)[1:].tolist()
     pairs = zip(levels, counts, strict=True)
     if column.content == "text":
-        return {level: n for level, n in pairs if n and (not isinstance(level, str) or level.strip())}
+        return _in_order(
+            {level: n for level, n in pairs if n and (not isinstance(level, str) or level.strip())}
+        )
     return {level: n for level, n in pairs if n and not is_gap(level)}
+
+
+def _in_order(tally: dict[Any, int]) -> dict[Any, int]:
+    """Texts in the order of the alphabet, so that nothing learned from them depends on that of the rows."""
+    return tally if len(tally) > MOST_SORTED else {level: tally[level] for level in sorted(tally, key=str)}
 
 
 def _are_too_many(levels: Collection[Any]) -> bool:
     """Whether these are too many to be categories, and do not spell quantities."""
     if len(levels) <= MOST_LEVELS:
         return False
-    texts = (level for level in islice(levels, SAMPLE_CELLS) if isinstance(level, str))
+    texts = (
+        level for level in islice(levels, 0, None, len(levels) // SAMPLE_CELLS + 1) if isinstance(level, str)
+    )
     return guess(None, filled(texts)) == "text"
 
 
@@ -198,11 +158,9 @@ def profile_column(
     missing = column.missing()
     known = column.values[~missing] if missing.any() else column.values
     counts = None if counts is None else counts[~missing]
-    extent, count = _extent(known, column.tick, counts), len(known) if counts is None else int(counts.sum())
+    extent, count = extent_of(known, column.tick, counts), len(known) if counts is None else int(counts.sum())
     is_whole = column.content == "numbers" and extent is not None and extent.is_whole
-    fills_its_range = extent and is_whole and extent.high - extent.low + 1 == len(known) == count
-    is_running = bool(fills_its_range and (known[1:] > known[:-1]).all())
-    profile = ColumnProfile(column.content, count, extent, is_running=is_running)
+    profile = ColumnProfile(column.content, count, extent)
     if takes in ("labels", "either"):
         return replace(profile, tally=_tally(column))
     if is_whole and takes is None and clue_in(name) in ("identifier", "postal"):

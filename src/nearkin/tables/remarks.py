@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 
 from nearkin.base.faults import announce
 from nearkin.base.wording import Declaration, column_listing
+from nearkin.tables.identifiers import OWNERS
 from nearkin.tables.kind import Remark
 from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.schema import Schema
@@ -20,14 +21,16 @@ def announce_findings(
         left_out.setdefault(schema.reasons[name], []).append(name)
     for reason, group in left_out.items():
         column, which = columns[group[0]], "it" if len(group) == 1 else "the first"
-        remedy = (f"to compare {which}, ", Declaration("interval" if column.extent else "nominal", group[0]))
+        kind = "interval" if column.extent and reason != OWNERS else "nominal"
+        remedy = (f"to compare {which}, ", Declaration(kind, group[0]))
         can_be_compared = column.count and column.content != "objects"
         finding = f"left out {column_listing(group, len(group))} ({reason})"
         announce(finding, remedy=remedy if can_be_compared else ())
     topics: dict[str, dict[Hashable, Remark]] = {}
     were_inferred = set(inferred)
     for name, column in columns.items():
-        remarks = [Remark("text", column.notice)] * bool(column.notice and schema[name].weight)
+        is_read_so = schema[name].weight and not (column.extent and schema[name].takes == "labels")
+        remarks = [Remark("text", column.notice)] * bool(column.notice and is_read_so)
         remarks += schema[name].remarks(column, name in were_inferred) if for_gower else ()
         for remark in remarks:
             topics.setdefault(remark.topic, {})[name] = remark

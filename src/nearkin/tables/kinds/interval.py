@@ -1,8 +1,10 @@
 """Quantities whose differences mean something: numbers and dates, encoded without rounding those away."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,14 +15,14 @@ from nearkin.base.faults import Fault
 from nearkin.base.wording import correct_or
 from nearkin.tables.column import QUANTITIES, TEMPORAL, Column, Content, from_objects, readable
 from nearkin.tables.fitted_column import FittedColumn
+from nearkin.tables.flattening import remarks_on_range
 from nearkin.tables.kind import Kind, Remark
 from nearkin.tables.levels import as_number
 from nearkin.tables.profile import ColumnProfile
 from nearkin.tables.text.columns import as_quantities
 from nearkin.tables.text.spelling import Spelling
 
-# A range is flattened when, without its one extreme value, it would shrink to less than this share.
-FLATTENED_SHARE, ROWS_FOR_FLATTENING = 0.1, 10
+_SECONDS = re.compile(r"[-+]?[0-9]+(?:\.[0-9]*)?(?:e[-+]?[0-9]{1,2})?s")
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,29 +67,23 @@ class Interval(Kind):
         return iter(()) if self.range else remarks_on_range(column, self.name)
 
 
-def remarks_on_range(column: ColumnProfile, kind_name: str) -> Iterator[Remark]:
-    if column.extent is None or len(column.extent.ends) < 4 or column.count < ROWS_FOR_FLATTENING:
-        return
-    low, above_low, below_high, high = column.extent.ends
-    for extreme, start, end in ((high, low, below_high), (low, above_low, high)):
-        if end - start < FLATTENED_SHARE * (high - low):
-            shown, first, last = map(column.shown, (extreme, start, end))
-            others = f"all others lie from {first} to {last}"
-            finding = f"the extreme value {shown} flattens the range, as {others}"
-            yield Remark("range", finding, correct_or(f"{kind_name}:{first},{last}"))
-            return
-
-
 def range_ends(column: ColumnProfile, given: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
     """The declared range, or else the observed one, in the units of the column's extent."""
     if not given:
         return (column.extent.low, column.extent.high) if column.extent else None
-    try:
-        ends = as_quantities(from_objects(given), Spelling(column.content))
-    except Fault as fault:
-        raise Fault("in its range, ", *fault.problem) from None
-    low, high = (end * ends.tick for end in ends.values.tolist())
-    if ends.missing().any() or not -math.inf < low < high < math.inf:
+    low: Any
+    high: Any
+    if column.content == "durations" and all(_SECONDS.fullmatch(str(end)) for end in given):
+        low, high = (round(Fraction(end[:-1]) * 10**9) for end in given)
+    else:
+        try:
+            ends = as_quantities(from_objects(given), Spelling(column.content))
+        except Fault as fault:
+            raise Fault("in its range, ", *fault.problem) from None
+        low, high = (
+            (math.nan,) * 2 if ends.missing().any() else (end * ends.tick for end in ends.values.tolist())
+        )
+    if not -math.inf < low < high < math.inf:
         raise Fault(f"range must be (low, high), finite and with low below high, not {given}")
     return low, high
 

@@ -17,8 +17,8 @@ from nearkin.tables.fitted_column import FittedColumn
 from nearkin.tables.kind import Kind, Remark
 from nearkin.tables.labels import LEVELS_SHOWN, Labels, commonest_in_words, remarks_on_case
 from nearkin.tables.levels import LevelIndex, as_number, tidy
+from nearkin.tables.orders import find_order, place_among
 from nearkin.tables.profile import ColumnProfile
-from nearkin.tables.scales import known_scale
 
 SCORINGS = ("levels", "ranks", "podani")
 
@@ -30,7 +30,7 @@ class Ordinal(Kind):
     Parameters
     ----------
     levels : list, optional
-        From lowest to highest. By default the order of the dtype, of the numbers, or of a well-known scale.
+        From lowest to highest. By default the order of the dtype, of the numbers, or that the labels show.
     weight : float
     scoring : {"levels", "ranks", "podani"}
         A value's score is its position in `levels`, or its average rank among the rows.
@@ -73,13 +73,14 @@ class Ordinal(Kind):
         return tuple(self.levels or ())
 
     def completed(self, column: ColumnProfile) -> Self:
-        """Text gets its levels from its dtype or a known scale. Numbers and dates bring their own order."""
+        """Text gets its levels from its dtype or its labels. Numbers and dates bring their own order."""
         if self.levels is not None or not (tally := column.tally):
             return self
         has_words = any(isinstance(level, str) for level in tally) and None in map(as_number, tally)
         if column.ordered_levels is None and not has_words:
             return self
-        if (levels := column.ordered_levels or known_scale(tally)) is None:
+        order = None if column.ordered_levels else column.shown_order or find_order(tally)
+        if (levels := order.levels if order else column.ordered_levels) is None:
             example = Declaration(f"ordinal:{','.join(map(str, islice(tally, 5)))}")
             remedy = (example, " with all the levels from lowest to highest")
             raise Fault("it cannot be ordinal, because its text has no known order", remedy=remedy)
@@ -89,7 +90,7 @@ class Ordinal(Kind):
         tally = column.tally or {}
         levels = tuple(self.levels or _natural_order(list(tally)))
         index, counts = LevelIndex(levels, fold_case=True), np.zeros(len(levels))
-        for position, count in zip(index.find_all(list(tally)), tally.values(), strict=True):
+        for position, count in zip(_positions(index, list(tally)), tally.values(), strict=True):
             if position is not None:  # encoding reports the others, with their row
                 counts[position] += count
         positions = Steps(levels=levels, scores=np.arange(len(levels), dtype=float), fold_case=True)
@@ -113,7 +114,7 @@ class Ordinal(Kind):
     def observed(self, column: ColumnProfile) -> str:
         if not self.levels or not column.tally:
             return commonest_in_words(column, True)
-        positions = set(LevelIndex(self.levels, fold_case=True).find_all(list(column.tally)))
+        positions = set(_positions(LevelIndex(self.levels, fold_case=True), list(column.tally)))
         levels = [tidy(level) for at, level in enumerate(self.levels) if at in positions]
         return " < ".join(levels if len(levels) <= 2 * LEVELS_SHOWN else [*levels[:3], "...", *levels[-3:]])
 
@@ -123,6 +124,16 @@ class Ordinal(Kind):
             yield Remark("order", "its stored order makes it ordinal", remedy)
         if is_inferred:
             yield from remarks_on_case(column, True)
+
+
+def _positions(index: LevelIndex, values: list[Any]) -> list[int | None]:
+    """The level of each value, also of those that spell it in another way."""
+    positions = index.find_all(values)
+    for at in (at for at, position in enumerate(positions) if position is None):
+        place = place_among(index.levels, values[at])
+        if place is not None and place in range(len(index.levels)):
+            positions[at] = int(place)
+    return positions
 
 
 def _ranks_between(x: Value, y: Value) -> Value:
@@ -151,11 +162,21 @@ class Steps(Labels):
         return np.array([scores - ties, scores + ties])
 
     def score_unseen(self, level: Any) -> float:
+        place, positions = place_among(self.levels, level), range(len(self.levels))
+        if place is not None and place in positions:
+            return float(self.scores[int(place)])
+        # Ranks say nothing of a level that no row has.
+        if place is not None and np.array_equal(self.scores, positions):
+            return place
         problem = f"{quote(level)} is not one of the levels {listing(self.levels)}"
         raise Fault(problem, remedy=correct_or("ordinal:LOWEST,...,HIGHEST"))
 
     def decode(self, *slots: float) -> Any:
-        return self.levels[self._position(sum(slots) / len(slots))]
+        score = sum(slots) / len(slots)
+        position = self._position(score)
+        if score == self.scores[position]:
+            return self.levels[position]
+        return f"({'above' if score > self.scores[position] else 'below'} {tidy(self.levels[position])})"
 
     def _position(self, scores: Any) -> Any:
         return np.minimum(np.searchsorted(self.scores, scores), len(self.scores) - 1)

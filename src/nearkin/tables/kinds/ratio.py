@@ -12,8 +12,9 @@ from nearkin.base.faults import Fault
 from nearkin.base.wording import Declaration, correct_or
 from nearkin.tables.column import TEMPORAL, Column
 from nearkin.tables.fitted_column import FittedColumn
+from nearkin.tables.flattening import remarks_on_range
 from nearkin.tables.kind import Kind, Remark
-from nearkin.tables.kinds.interval import Interval, Quantities, range_ends, remarks_on_range
+from nearkin.tables.kinds.interval import Interval, Quantities, range_ends
 from nearkin.tables.profile import ColumnProfile
 
 
@@ -72,7 +73,7 @@ class Ratio(Kind):
         return None if column.content in TEMPORAL else encoding.as_they_are(column)
 
     def remarks(self, column: ColumnProfile, is_inferred: bool) -> Iterator[Remark]:
-        return iter(()) if self.range or self.log else remarks_on_range(column, self.name)
+        return iter(()) if self.range or self.log else remarks_on_range(column, self.name, offers_log=True)
 
 
 class Logarithms(Quantities):

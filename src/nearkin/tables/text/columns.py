@@ -71,11 +71,16 @@ def as_quantities(column: Column, spelling: Spelling) -> Column:
 
 def gap_words(levels: Collection[Any], spelling: Spelling) -> list[str]:
     """The levels that stand for a gap."""
-    suspects = (level for level in levels if isinstance(level, str) and level.strip(SPACE) in _SUSPECTS)
+    suspects = (
+        level
+        for level in levels
+        if isinstance(level, str) and (level.strip(SPACE) in _SUSPECTS or spelling.is_ordinal)
+    )
     return [level for level in suspects if is_gap_word(level.strip(SPACE), spelling)]
 
 
 def without_gap_words(column: Column, spelling: Spelling) -> Column:
-    if column.content != "text" or not (words := set(gap_words(column.levels or (), spelling))):
+    is_text = column.content == "text" or (column.content == "categories" and spelling.holds == "text")
+    if not is_text or not (words := set(gap_words(column.levels or (), spelling))):
         return column
     return replace(column, levels=[None if level in words else level for level in column.levels or ()])

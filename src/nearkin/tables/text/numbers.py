@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -74,6 +75,11 @@ def read_numbers(cells: Sequence[str], given: Spelling) -> Parsed:
     points, commas = (np.count_nonzero(fits[mark] & ~fits[other]) for mark, other in (".,", ",."))
     shown = given.decimal or (None if points == commas == 0 else "." if points >= commas else ",")
     is_read = fits[shown or "."]
+    if given.unit is None and not unit and len(cells) >= 200 and not is_read.all():
+        # The sample may have missed the few cells that have a currency.
+        unread = sorted(compress(cells, (~is_read).tolist()))
+        if _is_currency(missed := _common_unit(unread[:: len(unread) // 200 + 1])):
+            return read_numbers(cells, replace(given, unit=missed))
     doubts = np.flatnonzero(is_read & matching(".*[0-9][.,][0-9].*") & (not shown))
 
     bare = [cell.strip(f"()+- {_UNIT_MARK}") for cell in compress(lines.split("\n"), is_read.tolist())]

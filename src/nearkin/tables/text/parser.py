@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.arrays import Integers
-from nearkin.tables.headers import clue_in
+from nearkin.tables.headers import clue_in, names_codes
 from nearkin.tables.levels import folded, truth
+from nearkin.tables.orders import MOST_LABELS, find_order
 from nearkin.tables.text.dates import read_moments, share_of_dates
 from nearkin.tables.text.gaps import GAP_WORDS, SPACE, SPREADSHEET_ERRORS
 from nearkin.tables.text.numbers import is_number, read_numbers
@@ -31,6 +32,7 @@ LEADING_ZERO = r"(?m)^0[0-9]+(?:\.[0-9]+)?$"
 _PLAIN_LINES = re.compile(r"(?:[-+]?(?:[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?|inf)\n)+")
 COULD_BE_QUANTITY = re.compile(r"^\W*\d|^\W*\w{1,3}[^\w-]+\d|^[A-Z]{3}\d|\d{4}")
 _COMPACT_DATE = re.compile("(?:19|20)[0-9]{2}[01][0-9][0-3][0-9]")
+_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")  # no postal code, as under "income_by_home_zip"
 _TEXT = Parsed(Spelling("text"))
 
 
@@ -48,11 +50,10 @@ def are_plain_numbers(sample: Sequence[str]) -> bool:
 def guess(name: Hashable, sample: list[str]) -> str:
     """What a column may hold, from its name and some of its `filled` cells."""
     sample = [word for word in sample if word not in SPREADSHEET_ERRORS]
-    if not sample or clue_in(name) == "postal":
+    if not sample or (clue_in(name) == "postal" and not any(map(_FRACTION.fullmatch, sample))):
         return "text"
     if all(map(_COMPACT_DATE.fullmatch, sample)) and clue_in(name) != "identifier":
-        is_named = re.search("(?i)date|day|born|birth|dob", str(name))
-        return "compact dates" if is_named or len(set(sample)) >= 10 else "numbers"
+        return "compact dates"
     if are_plain_numbers(sample):
         return "numbers"
     if set(map(folded, set(sample))) <= {"yes", "no", "true", "false"}:
@@ -85,15 +86,18 @@ def parse(cells: Sequence[str], given: Spelling) -> Parsed:
     return replace(parsed, misfits=sorted({*unread} - {*errors}), errors=errors)
 
 
-def parse_guessed(cells: Sequence[str], counts: Integers, given: Spelling) -> Parsed:
+def parse_guessed(name: Hashable, cells: Sequence[str], counts: Integers, given: Spelling) -> Parsed:
     """As `parse`, for what `guess` said. The result holds "text" if the cells do not bear that out.
 
     `counts` are the rows that have each cell.
     """
     if given.holds == "compact dates":
         parsed = parse(cells, replace(given, holds="dates"))
-        if not parsed.misfits:
-            return replace(parsed, notice=f"read as dates, since all its numbers are like {filled(cells)[0]}")
+        is_named = re.search("(?i)date|day|born|birth|dob", str(name))
+        if not parsed.misfits and (is_named or len(set(filled(cells))) >= 10):
+            return replace(
+                parsed, notice=f"read as dates, since all its numbers are like {min(filled(cells))}"
+            )
         given = replace(given, holds="numbers")
     if given.holds == "numbers" and re.search(LEADING_ZERO, joined([cell.strip(SPACE) for cell in cells])):
         return _TEXT
@@ -102,11 +106,27 @@ def parse_guessed(cells: Sequence[str], counts: Integers, given: Spelling) -> Pa
         return parsed
     if given.holds not in ("numbers", "dates"):
         return _TEXT
+    if given.holds == "numbers" and _are_labels(name, cells, counts, parsed):
+        return _TEXT
     if _are_strays(cells, counts, parsed):
         return parsed
     is_mostly_read = counts[parsed.misfits].sum() < counts[parsed.is_read].sum()
     notice = f"it mixes {given.holds} with much other text, so it is read as text"
     return replace(_TEXT, notice=notice) if is_mostly_read else _TEXT
+
+
+def _are_labels(name: Hashable, cells: Sequence[str], counts: Integers, parsed: Parsed) -> bool:
+    """Whether whole numbers and the misfits among them are ids, as 14 and 15A, or bands, as 2 and 3+."""
+    if parsed.values.dtype.kind == "f":
+        return False
+    if names_codes(name):
+        return all(re.search(r"\d", cells[at]) for at in parsed.misfits)
+    if len(cells) > MOST_LABELS:
+        return False
+    return (
+        find_order({cell: rows for cell, rows in zip(cells, counts, strict=True) if filled([cell])})
+        is not None
+    )
 
 
 def _are_strays(cells: Sequence[str], counts: Integers, parsed: Parsed) -> bool:

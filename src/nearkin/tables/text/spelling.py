@@ -19,6 +19,7 @@ class Spelling:
     unit: str | None = None  # "%", a currency, a unit of measure, or "" for none
     day_first: bool | None = None
     kept: tuple[str, ...] = ()  # words that are values here although they look like gaps, such as NA
+    is_ordinal: bool = False  # answers such as "don't know" have no place in its order, and are gaps
 
 
 UNKNOWN = Spelling()
