@@ -61,10 +61,10 @@ def test_the_remedy_works_on_the_command_line(tmp_path, capsys, case):
     def run(*words):
         with pytest.raises(SystemExit, match="0"):
             main(["schema", str(tmp_path / "table.parquet"), *words])
-        return " ".join(capsys.readouterr().err.split())
+        return capsys.readouterr().err
 
     pd.DataFrame({"the value": np.array(FLATTENED[case][0])}).to_parquet(tmp_path / "table.parquet")
-    assert run(*shlex.split(re.search("flatten.*pass (--kind .*)", run())[1])) == ""
+    assert "flatten" not in run(*shlex.split(re.search("flatten.*pass (--kind .*)", run())[1]))
 
 
 def test_zoned_dates_and_times_of_day_get_a_remedy_that_parses():

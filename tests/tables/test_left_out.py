@@ -9,20 +9,18 @@ import nearkin as nk
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 REPEATED = [1000 + n * 7 % 40 for n in range(200)]
 DISTINCT = np.random.default_rng(0).permutation(900)[:60].tolist()
-AMOUNTS = """num_rooms paid acid valid humid lipid opioid medicaid bid carotid orchid lines_of_code LinesOfCode
-number num NumBeds no_of_children n_id id_count zip_code_population code_size baseline_cd4 pid7 item_01 SSBNum
-votes_no week_number partyid body_mass_index"""
+CODES = """storeID StoreId STORE_ID store.id storeid schoolid2 id_store flight_number PlantNo sku region_code
+RegionCode statecode diag_code_1 county_fips measure_cd"""
+AMOUNTS = """num_rooms paid acid valid humid lipid opioid medicaid bid carotid orchid lines_of_code
+number num NumBeds no_of_children n_id id_count zip_code_population code_size baseline_cd4 pid7 item_01
+SSBNum votes_no week_number partyid body_mass_index LinesOfCode"""
 
 
 def kind_of(name, cells):
     return nk.infer_schema({name: cells})[name]
 
 
-@pytest.mark.parametrize(
-    "name",
-    "storeID|StoreId|STORE_ID|store id|store.id|storeid|schoolid2|id_store|flight_number|PlantNo|sku|"
-    "region_code|RegionCode|statecode|diag_code_1|county_fips|measure_cd".split("|"),
-)
+@pytest.mark.parametrize("name", [*CODES.split(), "store id"])
 def test_ids_and_codes_are_categories_if_they_repeat_and_else_left_out(name):
     assert kind_of(name, REPEATED) == nk.Nominal()
     assert gower({name: [10, 11, 50, 10]})[0].tolist() == [0, 1, 1, 0]
