@@ -16,6 +16,7 @@ from nearkin.tables.text.gaps import FULL_WIDTH, SPACE, is_gap_word, text_spelli
 from nearkin.tables.text.spelling import Parsed, Spelling
 
 _EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # as in 1.234: a decimal or a thousands mark
+_LETTER = re.compile(r"[^\W\d_]")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 
 
@@ -70,7 +71,7 @@ def read_text(name: str, cells: pl.Series, spelling: Spelling | None = None) -> 
         cells = cells.set(cells == word, None)
     if cells.null_count() == len(cells):
         return TypedColumn(cells, Spelling("nothing"))
-    has_lost_na = "NA" in words and trimmed.filter(~trimmed.is_in(words)).str.contains(r"\p{L}").any()
+    has_lost_na = "NA" in words and any(_LETTER.search(word) for word in trimmed.to_list() if word not in words)
     return TypedColumn(cells, spelling, has_lost_na=has_lost_na)
 
 

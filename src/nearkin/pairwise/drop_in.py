@@ -75,10 +75,11 @@ def _numbered(names: list[Hashable], named: set[Hashable]) -> list[Hashable]:
 
 def _codes(table: Any) -> list[Hashable]:
     """The columns that are named like codes or ids, and do not tell the rows apart."""
+    from nearkin.tables.identifiers import NEARLY_ALL, ROWS_FOR_IDENTIFIER
 
     def repeats(name: Hashable) -> bool:
         count = int(np.count_nonzero(~table[name].missing()))
-        return count < 10 or len(table[name].factorized[0]) < 0.9 * count
+        return count < ROWS_FOR_IDENTIFIER or len(table[name].factorized[0]) < NEARLY_ALL * count
 
     return [
         name
