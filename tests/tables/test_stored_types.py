@@ -45,3 +45,9 @@ def test_large_decimals_in_an_array_are_refused_like_integers():
     with pytest.raises(nk.Fault, match="row 1: 100000000000000001 is too large for float64"):
         nk.pdist([[Decimal("0.1")], [Decimal(10**17 + 1)]])
     assert nk.pdist([[Decimal("0.25")], [Decimal("1")]]) == 0.75
+
+
+def test_a_number_among_percentages_counts_towards_the_range():
+    cells = ["10%", "20%", "30%", 0.5]
+    found = nk.pdist({"a": cells}, "gower", schema={"a": "ratio"})
+    np.testing.assert_array_equal(found, nk.pdist({"a": [0.1, 0.2, 0.3, 0.5]}, "gower"))

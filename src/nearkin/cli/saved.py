@@ -64,7 +64,12 @@ class SavedTable(SearchedTable):
         frame = pl.DataFrame([column.extend_constant(None, height - len(column)) for column in columns])
         spellings = {name: Spelling("text") for name in names if name not in (*self.names, self.id_column)}
         for name, column in self.table.columns.items():
-            if column.takes_quantities and column.spelling.holds in ("numbers", "dates", "months"):
+            if column.takes_quantities and column.spelling.holds in (
+                "numbers",
+                "dates",
+                "zoned dates",
+                "months",
+            ):
                 spellings[str(name)] = column.spelling  # as a dataframe's text was parsed
         cells = Cells(self.path, pl.DataFrame(), separator=self.reading.get("separator"), has_types=True)
         return TableFile(frame, spellings | self.reading.get("spellings", {}), cells)

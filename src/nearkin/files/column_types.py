@@ -14,6 +14,7 @@ from nearkin.tables.headers import clue_in
 from nearkin.tables.text import parser
 from nearkin.tables.text.gaps import FULL_WIDTH, SPACE, is_gap_word, text_spelling
 from nearkin.tables.text.spelling import Parsed, Spelling
+from nearkin.tables.text.zones import settle_zone, without_zone
 
 _EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # as in 1.234: a decimal or a thousands mark
 _LETTER = re.compile(r"[^\W\d_]")
@@ -31,10 +32,11 @@ def read_column(
         return TypedColumn(cells, Spelling("nothing"))
     sample = _sample(cells) or _sample(cells.unique())
     known = expected.holds if expected and expected.holds in (*parser.SINGULAR, "text") else None
-    given = replace(given, holds=known or parser.guess(name, sample))
+    given = replace(given, holds=without_zone(known) if known else parser.guess(name, sample))
     if given.holds == "text":
         return read_text(name, cells, expected if known else None)
-    if (cast := _cast(cells, sample, given)) and (known or not _has_leading_zero(cells, sample)):
+    cast = _cast(cells, sample, given)
+    if cast and (cast.spelling.holds == known if known else not _has_leading_zero(cells, sample)):
         return cast
     distinct = cells.drop_nulls().unique(maintain_order=True)
     if known:
@@ -44,6 +46,7 @@ def read_column(
         parsed = parser.parse_guessed(name, distinct.to_list(), counts, given)
     if parsed.spelling.holds == "text":
         return replace(read_text(name, cells), notice=parsed.notice)
+    parsed = settle_zone(parsed, known)
     misfits, errors = (
         cells.is_in(distinct.gather(list(some)).implode()).arg_true() if some else None
         for some in (parsed.misfits, parsed.errors)
@@ -101,7 +104,9 @@ def _as_series(parsed: Parsed) -> pl.Series:
     holds, values = parsed.spelling.holds, parsed.values
     series = pl.Series(values.astype(str) if values.dtype == object else values)
     series = series.set(pl.Series(~parsed.is_read), None)
-    if holds == "times":
+    if holds == "zoned dates":
+        return series.dt.replace_time_zone("UTC")
+    if without_zone(holds) == "times":
         return (series.dt.total_microseconds() * 1000).cast(pl.Time)
     return as_days_if_whole(series) if holds in ("dates", "months") else series
 
@@ -121,7 +126,10 @@ def _cast(cells: pl.Series, sample: list[str], given: Spelling) -> TypedColumn |
         ending = "%.f" * ("." in "".join(sample)) + "Z" * sample[0].endswith("Z")
         form = f"%Y-%m-%d{sample[0][10]}%H:%M:%S{ending}"
         moments = cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
-        cast = TypedColumn(as_days_if_whole(moments.dt.replace_time_zone(None)), Spelling("dates"))
+        if ending.endswith("Z"):
+            cast = TypedColumn(moments.dt.replace_time_zone("UTC"), Spelling("zoned dates"))
+        else:
+            cast = TypedColumn(as_days_if_whole(moments), Spelling("dates"))
     else:
         return None
     has_unread = cast and cast.values.null_count() > cells.null_count()

@@ -58,8 +58,12 @@ def conform(
         _check_unit(cells, name, typed, reference, expected.unit or "")
     if dtype == pl.Float32 and values.dtype.is_numeric():
         return values.cast(dtype)  # so that 0.1 equals the reference's 0.1
-    if isinstance(dtype, pl.Datetime) and values.dtype in (pl.Date, pl.Datetime(time_zone=None)):
-        return values.cast(dtype)
+    if isinstance(dtype, pl.Datetime) and values.dtype in (pl.Date, pl.Datetime):
+        if bool(dtype.time_zone) != bool(getattr(values.dtype, "time_zone", None)):
+            return values  # comparing them is refused, with the row
+        if dtype.time_zone:
+            return values.dt.convert_time_zone(dtype.time_zone)
+        return values.cast(dtype) if values.dtype == pl.Date else values
     if dtype.is_numeric() and values.dtype.is_numeric():
         converted = values.cast(dtype, strict=False)
         return converted if converted.cast(values.dtype, strict=False).equals(values) else values

@@ -17,6 +17,7 @@ from nearkin.tables.text.columns import AMBIGUOUS_DATE
 from nearkin.tables.text.gaps import SPACE
 from nearkin.tables.text.parser import SINGULAR, choices_of
 from nearkin.tables.text.spelling import Spelling
+from nearkin.tables.text.zones import zone_problem
 
 _ROWS_FOR_THREADS = 20_000  # fewer shares out smaller files too, where threads may cost more than they save
 _NAME_THE_MARK = ("name the decimal mark with ", Argument("decimal", "."), " or ", Argument("decimal", ","))
@@ -145,6 +146,8 @@ def _check_misfits(cells: Cells, name: str, typed: TypedColumn) -> None:
         return
     row, others = rows[0], f" (and {len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
     if typed.misfits is not None:
+        if found := zone_problem(cells.column(name)[row], typed.spelling.holds):
+            raise cells.fault(row, name, found[0] + others, found[1])
         fitting = typed.values.is_not_null().index_of(True)
         example = "" if fitting is None else f" like {cells.quoted(fitting, name)}"
         remedy = ("correct it, empty it, or pass ", Argument("text_columns", [name]))

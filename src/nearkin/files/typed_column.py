@@ -31,7 +31,7 @@ def declared_spelling(column: pl.Series) -> Spelling:
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return Spelling("text", kept=("NA",) if (unnamed(column).cast(pl.String) == "NA").any() else ())
     if dtype in (pl.Date, pl.Datetime):
-        return Spelling("dates")
+        return Spelling("zoned dates" if getattr(dtype, "time_zone", None) else "dates")
     return Spelling("booleans" if dtype == pl.Boolean else "times" if dtype == pl.Time else "other")
 
 

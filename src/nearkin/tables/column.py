@@ -166,7 +166,7 @@ def from_codes(codes: NDArray[Any], levels: Sequence[Any]) -> Column:
         return _from_numbers(levels).take(codes)
     if len(contents) == 1 and (content := contents.pop()) in TEMPORAL:
         zoned = {getattr(level, "tzinfo", None) is not None for level in levels}
-        if len(zoned) == 1:
+        if zoned == {False} or (zoned == {True} and content == "dates"):  # others are read as they print
             content = "zoned dates" if content == "dates" and True in zoned else content
             return from_array(np.array(list(map(_as_numpy_time, levels))), content=content).take(codes)
     return Column("text", codes, levels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from nearkin.tables.column import Column, from_array, is_gap
 from nearkin.tables.text.gaps import GAP_WORDS, SPACE, SPREADSHEET_ERRORS, is_gap_word
 from nearkin.tables.text.parser import SINGULAR, parse
 from nearkin.tables.text.spelling import UNKNOWN, Parsed, Spelling
+from nearkin.tables.text.zones import settle_zone, without_zone, zone_problem
 
 AMBIGUOUS_DATE = "could have the day or the month first"
 _SUSPECTS = GAP_WORDS | SPREADSHEET_ERRORS
 
 
 def content_of(spelling: Spelling) -> Any:
-    return "dates" if spelling.holds == "months" else spelling.holds
+    return {"months": "dates", "zoned times": "times"}.get(spelling.holds, spelling.holds)
 
 
 def as_text(values: Iterable[Any], spelling: Spelling = UNKNOWN) -> list[str]:
@@ -27,20 +29,22 @@ def as_text(values: Iterable[Any], spelling: Spelling = UNKNOWN) -> list[str]:
     def text(value: Any) -> str:
         if isinstance(value, bool | np.bool_):
             return str(int(value) if spelling.holds == "numbers" else value)
-        return "" if is_gap(value) else str(value).replace(".", spelling.decimal or ".")
+        if is_gap(value):
+            return ""
+        is_share = spelling.unit == "%" and isinstance(value, int | float)
+        spelled = f"{Decimal(str(value)).scaleb(2):f}%" if is_share else str(value)
+        return spelled.replace(".", spelling.decimal or ".")
 
     return [value if isinstance(value, str) else text(value) for value in values]
 
 
 def quantities_of(values: Sequence[Any], spelling: Spelling) -> tuple[Column, Parsed]:
     """The quantities that distinct values spell. A misfit is a gap in the column."""
-    holds = "dates" if spelling.holds == "zoned dates" else spelling.holds
+    holds = without_zone(spelling.holds)
     # What is left open has one meaning here, so that a cell is read alike whatever is beside it.
     known = replace(spelling, holds=holds, decimal=spelling.decimal or ".", unit=spelling.unit or "")
-    parsed = parse(as_text(values, spelling), known)
+    parsed = settle_zone(parse(as_text(values, spelling), known), spelling.holds)
     is_misfit = parsed.is_read & (parsed.values.dtype == object)
-    if parsed.has_zone is not None:
-        is_misfit = parsed.is_read & (parsed.has_zone != (spelling.holds == "zoned dates"))
     parsed = replace(parsed, misfits=[*parsed.misfits, *np.flatnonzero(is_misfit).tolist()])
     if not (is_read := parsed.is_read & ~is_misfit).any():
         return Column(content_of(spelling), np.full(len(values), np.nan)), parsed
@@ -49,7 +53,7 @@ def quantities_of(values: Sequence[Any], spelling: Spelling) -> tuple[Column, Pa
 
 def as_quantities(column: Column, spelling: Spelling) -> Column:
     """The column as the quantities that `spelling` holds. A cell that is not one raises a `Fault`."""
-    if column.content == content_of(spelling):
+    if column.content == content_of(spelling) and spelling.holds != "zoned times":  # only text has those
         return column
     if spelling.holds not in SINGULAR:  # the reference had no values, so nothing is compared with these
         zeros = Column("numbers", np.where(column.missing(), np.nan, 0))
@@ -57,12 +61,14 @@ def as_quantities(column: Column, spelling: Spelling) -> Column:
     levels, codes = column.factorized
     quantities, parsed = quantities_of(levels, spelling)
     if parsed.misfits and (rows := np.flatnonzero(np.isin(codes, parsed.misfits))).size:
-        problem, is_read = f"is not {SINGULAR[spelling.holds]}", parsed.is_read[codes[rows[0]]]
-        if is_read and spelling.holds == "numbers":
-            problem = "is too large to compare exactly"
-        elif is_read and spelling.holds == "dates":
-            problem += " without a time zone"
-        raise Fault(f"{quote(levels[codes[rows[0]]])} {problem}", remedy=correct_or("nominal"), row=rows[0])
+        code = codes[rows[0]]
+        problem = (
+            "is too large to compare exactly"
+            if parsed.is_read[code]
+            else f"is not {SINGULAR[spelling.holds]}"
+        )
+        problem, remedy = zone_problem(str(levels[code]), spelling.holds) or (problem, correct_or("nominal"))
+        raise Fault(f"{quote(levels[code])} {problem}", remedy=remedy, row=rows[0])
     if parsed.doubt is not None and (rows := np.flatnonzero(codes == parsed.doubt)).size:
         remedy = "convert the column to dates, or write them like 2024-12-31"
         raise Fault(f"{quote(levels[parsed.doubt])} {AMBIGUOUS_DATE}", remedy=remedy, row=rows[0])

@@ -84,17 +84,15 @@ def read_moments(cells: Sequence[str], given: Spelling) -> Parsed:
     starts = np.cumsum(lengths) - lengths
     # Every cell is read both with the day first and with the month first.
     by_day, by_month = np.full((2, len(cells)), np.datetime64("NaT", "us"))
-    has_zone, has_clock = np.zeros((2, len(cells)), bool)
+    has_zone = np.zeros(len(cells), bool)
     notice = None
     for number, shape in enumerate(shapes):
         if match := _match(holds, shape):
             rows, found = np.flatnonzero(codes == number), match.groupdict()
             by_day[rows], by_month[rows] = _both_ways(match, digits, starts[rows], holds)
-            has_zone[rows], has_clock[rows] = bool(found.get("zone")), bool(found.get("hour"))
+            has_zone[rows] = bool(found.get("zone"))
             if "short_year" in found:
                 notice = "its two-digit years are read as 1970 to 2069"
-    if 0 < has_zone.sum() < has_clock.sum():
-        notice = notice or "it has times with and without a time zone; the latter are taken as UTC"
     day_first, no_day, no_month = given.day_first, np.isnat(by_day), np.isnat(by_month)
     if day_first is None and (no_day != no_month).any():
         day_first = bool(no_day.sum() <= no_month.sum())

@@ -22,6 +22,7 @@ SINGULAR = {
     "zoned dates": "a date with a time zone",
     "months": "a month",
     "times": "a time of day",
+    "zoned times": "a time of day with a time zone",
     "durations": "a duration",
     "booleans": "yes or no",
 }
