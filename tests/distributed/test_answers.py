@@ -195,6 +195,15 @@ def test_sparse_chunks():
     assert_allclose(found, nk.pairwise_distances(x.toarray(), metric="seuclidean"), rtol=1e-12)
 
 
+@pytest.mark.parametrize("chunk_size", ["1kB", "1MB"])
+def test_sparse_distances_never_fall_where_the_search_ranks_by_another_value(chunk_size):
+    x = sparse.csr_array(np.hstack([grid(60), grid(60, 1)]) * 0.1 * (np.tile(grid(60, 2), 2) > 2))
+    lazy = uneven(x.toarray()).map_blocks(sparse.csr_array, meta=sparse.csr_array((0, 0)))
+    with dask.config.set({"array.chunk-size": chunk_size}):
+        assert_same(distributed.nearest(lazy, k=20, metric="rbf"), local := nk.nearest(x, k=20, metric="rbf"))
+    assert (np.diff(local.distances) >= 0).all()
+
+
 def test_unknown_chunk_sizes_and_no_rows():
     x = grid(60)
     lazy = uneven(x)

@@ -137,14 +137,16 @@ def _search_best(fitted: Fitted, asked: Block, searched: Block, k: int, options:
         for name, values in details.items():
             found[name] = np.zeros(shape, values.dtype)
             found[name][is_taken] = values
-    return found
+    return _merge_best(k, [found])
 
 
 def _merge_best(k: int, parts: list[Found]) -> Found:
     # The parts are in row order, so a stable sort breaks ties by row. Empty places are NaN, and come last.
     joined = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
     best = np.argsort(joined["order"], axis=1, kind="stable")[:, :k]
-    return {name: np.take_along_axis(values, best, axis=1) for name, values in joined.items()}
+    found = {name: np.take_along_axis(values, best, axis=1) for name, values in joined.items()}
+    # A sparse pair's distance may round differently from its rank, so the list is kept in order, as locally.
+    return found | {"distance": np.maximum.accumulate(found["distance"], axis=1)}
 
 
 def _search_within(
