@@ -13,7 +13,7 @@ from nearkin.catalogue.minkowski import CITYBLOCK, EUCLIDEAN
 from nearkin.catalogue.numeric import INNER_PRODUCT, ON_AMOUNTS
 from nearkin.catalogue.parameters import number
 from nearkin.catalogue.preparing import not_negative
-from nearkin.formula.trace import Value
+from nearkin.formula.trace import Value, larger, smaller
 
 entry = partial(Measure, family="kernels", is_similarity=True, reference="Schölkopf and Smola 2002")
 UNBOUNDED = (-math.inf, math.inf)
@@ -55,9 +55,51 @@ def _check_definite(*, n: float, gamma: Any, coef0: Any, degree: Any) -> dict[st
     return checked
 
 
-def _polynomial_distance(*products: Value, gamma: float, coef0: float, degree: float) -> Value:
-    between, own_x, own_y = (_polynomial(each, gamma=gamma, coef0=coef0, degree=degree) for each in products)
-    return np.sqrt(np.clip(own_x + own_y - 2 * between, 0, None))
+def _slope(a: Value, b: Value, degree: int) -> Value:
+    """(a^degree − b^degree) / (a − b), without subtracting."""
+    if degree == 1:
+        return 1.0
+    if degree % 2:
+        return a * _slope(a, b, degree - 1) + b ** (degree - 1)
+    return _slope(a, b, half := degree // 2) * (a**half + b**half)
+
+
+def _bend(middle: Value, step: Value, degree: int) -> Value:
+    """((middle + step)^degree + (middle − step)^degree − 2 middle^degree) / step², likewise."""
+    above, below, half = middle + step, middle - step, degree // 2
+    if degree == 1:
+        return 0.0
+    if degree % 2:
+        return middle * _bend(middle, step, degree - 1) + 2 * _slope(above, below, degree - 1)
+    slopes = _slope(above, middle, half) ** 2 + _slope(below, middle, half) ** 2
+    return slopes + 2 * middle**half * _bend(middle, step, half)
+
+
+def _polynomial_terms(x: Value, y: Value) -> tuple[Value, ...]:
+    # x² − y² has a sum for each sign, since sparse rows take a slow path where a sum cancels.
+    change = (x + y) * (x - y)
+    return (x + y) ** 2, (x - y) ** 2, larger(change, 0), smaller(change, 0)
+
+
+def _polynomial_distance(
+    sums: Value, differences: Value, gains: Value, losses: Value, *, gamma: float, coef0: float, degree: float
+) -> Value:
+    """A sum of parts that are not negative, since the plain formula cancels for close rows.
+
+    Before the power is taken, k(x,x) and k(y,y) are `middle` ± `step`, and k(x,y) is `between`.
+    """
+    together, apart, power = gamma / 4 * sums + coef0, gamma / 4 * differences, int(degree)
+    # Where the powers could overflow or underflow, the pair is computed in units of its own size.
+    size, limit = together + apart, 2 ** (600 / power)
+    unit = np.where((size > limit) | ((size > 0) & (size < 1 / limit)), size, 1)
+    together, apart, step = together / unit, apart / unit, abs(gamma / 2 * (gains + losses)) / unit
+    middle, between = together + apart, together - apart
+    if power % 2:
+        fall = 2 * apart * _slope(middle, between, power)
+    else:  # y is then close to −x too
+        fall = 4 * apart * together * _slope(middle**2, between**2, power // 2)
+    distance = np.sqrt(2 * fall + step**2 * _bend(middle, step, power))
+    return np.where(distance == 0, 0, distance * unit ** (power / 2))
 
 
 POLYNOMIAL = entry(
@@ -74,7 +116,7 @@ POLYNOMIAL = entry(
     as_distance=entry(
         "polynomial",
         configure=_check_definite,
-        term=lambda x, y: (x * y, x * x, y * y),
+        term=_polynomial_terms,
         finish=_polynomial_distance,
         traits=Trait.NEEDS_FLOAT64,
     ),
