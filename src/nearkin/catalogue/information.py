@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.arrays import Floats
+from nearkin.base.arrays import Floats, Integers
+from nearkin.base.faults import Fault
 from nearkin.catalogue.measure import Hook, Measure
 from nearkin.catalogue.preparing import near_unit_size, tie_starts
 from nearkin.formula.trace import Value
+
+# A row with fractions holds measurements if its distinct values exceed this count, and this share of it.
+# Larger refuses fewer labels, and lets more measurements pass.
+MOST_LABELS, MOST_LABELS_SHARE = 10, 0.75
 
 
 def _check_bins(*, bins: Any) -> dict[str, Any]:
@@ -30,8 +35,21 @@ def _category_numbers(rows: Floats, *, bins: int | None) -> Floats:
     order = np.argsort(rows, axis=1)
     numbers = np.empty(rows.shape)
     is_first = tie_starts(np.take_along_axis(rows, order, axis=1))
+    if bins is None:
+        _refuse_measurements(rows, is_first.sum(axis=1))
     np.put_along_axis(numbers, order, is_first.cumsum(axis=1) - 1, axis=1)
     return numbers
+
+
+def _refuse_measurements(rows: Floats, distinct: Integers) -> None:
+    """Were each value a category of its own, every row would determine every other, and be at 0 from it."""
+    for row in np.flatnonzero(distinct > max(MOST_LABELS, MOST_LABELS_SHARE * rows.shape[1])):
+        if (rows[row] % 1 > 0).any():
+            raise Fault(
+                f"it has {distinct[row]:,} distinct measurements, but mutual_information takes labels",
+                remedy="give the measure a number of bins, such as bins=10",
+                row=int(row),
+            )
 
 
 def _on_blocks(as_distance: bool) -> Any:
@@ -65,8 +83,8 @@ MUTUAL_INFORMATION = entry(
     "mutual_information",
     aliases=("mutual_info",),
     formula="H(x) + H(y) − H(x, y), in nats",
-    summary="Any dependence between two rows of categories; bins=n first cuts each row into n equal widths. "
-    "Its distance is the variation of information.",
+    summary="Any dependence between two rows of categories; bins=n first cuts each row into n equal widths, "
+    "which rows of measurements need. Its distance is the variation of information.",
     reference="Shannon 1948; Meilă 2007",
     parameters={"bins": None},
     on_blocks=_on_blocks(as_distance=False),
