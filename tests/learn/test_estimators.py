@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from gower_calls import gower_to
 from sklearn import neighbors
+from sklearn.base import clone
 from sklearn.cluster import DBSCAN, SpectralClustering
 from sklearn.manifold import TSNE
 from sklearn.metrics import adjusted_rand_score
@@ -214,3 +215,21 @@ def test_packed_bits_have_a_feature_count():
 def test_precomputed_is_refused_by_name():
     with pytest.raises(ValueError, match="'precomputed' does not apply"):
         nk.KNeighborsRegressor(1, metric="precomputed").fit(np.eye(2), [1, 2])
+
+
+@pytest.mark.parametrize("model", [nk.KNeighborsRegressor(2), nk.KMedoids(2)], ids=repr)
+def test_a_held_out_cell_that_a_guessed_kind_cannot_read_is_a_gap(model):
+    table = {"mass": [1.0, 2, 7, 9], "cylinders": ["4", "4", "6", "8"], "seat": ["1st", "2nd", "3rd", "3rd"]}
+    odd = {"mass": [8.0, 1.0], "cylinders": ["rotary", "4"], "seat": ["3rd", "*"]}
+    with pytest.warns(nk.Notice, match="digits are read as numbers"):
+        model.fit(table, [1, 2, 3, 4])
+    with pytest.warns(nk.Notice, match=r'took "(rotary|\*)" as missing') as notices:
+        found = model.predict(odd)
+    assert [notice.message.column for notice in notices] == ["cylinders", "seat"]
+    assert found.tolist() == model.predict(odd | {"cylinders": [None, "4"], "seat": ["3rd", None]}).tolist()
+    with pytest.raises(ValueError, match='"heavy" is not a number'):
+        model.predict({"mass": "heavy"})
+    with pytest.raises(ValueError, match='"rotary" is not a number'):
+        clone(model).set_params(schema={"cylinders": "ratio"}).fit(table, [1, 2, 3, 4]).predict(
+            {"cylinders": "rotary"}
+        )

@@ -9,7 +9,8 @@ import nearkin as nk
 pytestmark = pytest.mark.filterwarnings("ignore::nearkin.Notice")
 REPEATED = [1000 + n * 7 % 40 for n in range(200)]
 DISTINCT = np.random.default_rng(0).permutation(900)[:60].tolist()
-CODES = """storeID StoreId STORE_ID store.id storeid schoolid2 id_store flight_number PlantNo sku region_code
+CODES = """storeID StoreId STORE_ID store.id storeid schoolid2 id_store flight_number PlantNo classNR sku
+region_code
 RegionCode statecode diag_code_1 county_fips measure_cd"""
 AMOUNTS = """num_rooms paid acid valid humid lipid opioid medicaid bid carotid orchid lines_of_code
 number num NumBeds no_of_children n_id id_count zip_code_population code_size baseline_cd4 pid7 item_01

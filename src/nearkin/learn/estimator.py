@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nearkin.fitted.fit import reads_kinds
 from nearkin.inputs.bits import Bits
+from nearkin.learn.misfits import misfits_as_gaps
 from nearkin.search.index import Index
 from nearkin.tables.frames import is_table, library_of, read_columns
 from nearkin.tables.schema import SchemaLike
@@ -69,6 +70,11 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
         )
         return X if is_masked else checked  # scikit-learn drops the mask, which marks the gaps
 
+    def _queries(self, X: Any) -> Any:
+        """The rows to answer for, as the index should get them."""
+        X = self._checked(X, reset=False)
+        return misfits_as_gaps(self._table, X) if self._table else X
+
     def _note_features(self, names: Sequence[Hashable]) -> None:
         self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = len(names)
@@ -84,5 +90,5 @@ class IndexEstimator(BaseEstimator):  # type: ignore[misc]
             n_jobs=self.n_jobs,
             **(self.metric_params or {}),
         )
-        self.effective_metric_, self.schema_ = index.metric, index.schema
+        self.effective_metric_, self.schema_, self._table = index.metric, index.schema, index.fitted.table
         return index

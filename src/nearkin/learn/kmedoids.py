@@ -82,7 +82,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Each row's nearest medoid; -1, with a notice, for a row that has no distance to any."""
-        queries = self._checked(X, reset=False)
+        queries = self._queries(X)
         labels = self._medoids.nearest(queries, k=1).indices[:, 0].astype(np.intp)
         if len(unassigned := np.flatnonzero(labels < 0)):
             announce("no medoid can be compared with ", RowNumbers(unassigned), remedy="the label is -1")
@@ -90,12 +90,12 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Each row's distance to each medoid."""
-        queries = self._checked(X, reset=False)
+        queries = self._queries(X)
         return np.asarray(self._medoids.distances(queries, dtype=np.float64))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the sum of the distances from rows to their nearest medoids, so that more is better."""
-        queries = self._checked(X, reset=False)
+        queries = self._queries(X)
         distances, nearest = self._medoids.nearest(queries, k=1)
         return -float(distances[nearest >= 0].sum(dtype=np.float64))
 

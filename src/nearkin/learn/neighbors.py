@@ -47,7 +47,7 @@ class _NeighborSearch(IndexEstimator):
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         check_count("n_neighbors", k)
-        queries = None if X is None else self._checked(X, reset=False)
+        queries = None if X is None else self._queries(X)
         if k > (available := self.n_samples_fit_ - (X is None)):
             raise ValueError(
                 f"{k} neighbours are needed, but only {available} rows are available "

@@ -36,6 +36,7 @@ class FittedTable:
 
     schema: Schema
     columns: dict[Hashable, FittedColumn]  # those that are compared, in the table's order
+    guessed: tuple[Hashable, ...] = ()  # columns of text that inference took as quantities or ordered levels
 
     @classmethod
     def fit(
@@ -75,7 +76,9 @@ class FittedTable:
             reasons = [f"{quote(name)}: {reason}" for name, reason in found.reasons.items()]
             problem = f"every column is left out ({'; '.join(reasons[:5])})"
             raise Fault(problem, remedy="give at least one a kind and a weight")
-        return cls(found, columns)
+        are_text = (name for name in used if profiles[name].spelling and found[name].is_ordered)
+        guessed = tuple(name for name in are_text if not profile.declared.get(name, UNDECLARED).is_declared)
+        return cls(found, columns, guessed)
 
     @property
     def weights(self) -> Floats:

@@ -77,6 +77,11 @@ class Columns(Mapping[Hashable, Column]):
         self._series, self.rows, self.is_named = series, rows, is_named
         self._read: dict[Hashable, Column] = {}
 
+    def replacing(self, columns: Mapping[Hashable, Column]) -> "Columns":
+        changed = Columns(self._series, self.rows, is_named=self.is_named)
+        changed._read = self._read | dict(columns)
+        return changed
+
     def __getitem__(self, name: Hashable) -> Column:
         if name not in self._read:
             try:

@@ -20,7 +20,7 @@ def _words_in(text: str) -> set[str]:
     return set(text.split())
 
 
-_SUBJECTS = _words_in("individual participant patient person respondent student subj subject")
+_SUBJECTS = _words_in("individual participant patient person pupil respondent student subj subject")
 _INDIVIDUALS = _SUBJECTS | _words_in("""
     account acct applicant application author booking borrower buyer case child claim client cust customer
     donor driver emp employee fam family guest hh host household invoice loan member obs observation order
@@ -31,7 +31,7 @@ _CATEGORIES = _words_in("""
     industry judge marital occupation plot province race region religion replicate site state store strata
     stratum tree village""")
 _OWNERS = _CATEGORIES | _words_in("""
-    article bib branch card catalog company course dept doc document flight hospital hotel iso item job
+    article bib branch card catalog class company course dept doc document flight hospital hotel iso item job
     license lot model movie part phone plant prod product ref reference registration route school serial shop
     station study tail team tracking vehicle vendor""")
 _NUMBERS = _words_in("no nr nbr num number # key ref")

@@ -17,6 +17,7 @@ very low < low < middle < high < very high
 very low < low < med < high < very high
 very low < low < normal < high < very high
 very low < low < average < high < very high
+very low < fairly low < average < fairly high < very high
 none < low < medium < high < critical
 none < low < moderate < high < critical
 low < medium < high < urgent
@@ -33,6 +34,8 @@ very poor < poor < average < good < very good < excellent
 terrible < poor < average < good < excellent
 poor < below average < average < above average < excellent
 much worse < worse < same < better < much better
+much worse < worse < average < better < much better
+bad < good < better < best
 very negative < negative < neutral < positive < very positive
 strongly disagree < disagree < neutral < agree < strongly agree
 strongly disagree < disagree < neither agree nor disagree < agree < strongly agree
