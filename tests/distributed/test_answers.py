@@ -151,6 +151,7 @@ def test_merging_takes_several_levels_and_k_exceeds_every_block(monkeypatch):
         assert_same(distributed.nearest(x[:20], k=19), nk.nearest(x[:20], k=19))
 
 
+@pytest.mark.filterwarnings("ignore:.*can seem close to unlike rows")
 @pytest.mark.parametrize("scoring", ["levels", "podani"])
 def test_mixed_tables(scoring):
     x, y = people(45), people(60, 1)
