@@ -151,14 +151,14 @@ def test_merging_takes_several_levels_and_k_exceeds_every_block(monkeypatch):
         assert_same(distributed.nearest(x[:20], k=19), nk.nearest(x[:20], k=19))
 
 
-@pytest.mark.filterwarnings("ignore:.*can seem close to unlike rows")
 @pytest.mark.parametrize("scoring", ["levels", "podani"])
 def test_mixed_tables(scoring):
     x, y = people(45), people(60, 1)
     schema = {"risk": nk.Ordinal(scoring=scoring), "cough": nk.Asymmetric(weight=2)}
-    assert_all_calls_agree(
-        (frames(x), frames(y[y.columns[::-1]])), (x, y[y.columns[::-1]]), "gower", schema=schema
-    )
+    with pytest.warns(nk.Notice, match="can seem close to unlike rows"):
+        assert_all_calls_agree(
+            (frames(x), frames(y[y.columns[::-1]])), (x, y[y.columns[::-1]]), "gower", schema=schema
+        )
 
 
 def test_places_that_no_row_can_take():

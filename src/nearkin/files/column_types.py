@@ -74,7 +74,9 @@ def read_text(name: str, cells: pl.Series, spelling: Spelling | None = None) -> 
         cells = cells.set(cells == word, None)
     if cells.null_count() == len(cells):
         return TypedColumn(cells, Spelling("nothing"))
-    has_lost_na = "NA" in words and any(_LETTER.search(word) for word in trimmed.to_list() if word not in words)
+    has_lost_na = "NA" in words and any(
+        _LETTER.search(word) for word in trimmed.to_list() if word not in words
+    )
     return TypedColumn(cells, spelling, has_lost_na=has_lost_na)
 
 
