@@ -63,6 +63,34 @@ def test_a_query_in_any_zone_finds_its_instant(nearkin, zoned):
     assert nearkin(f"nearest {zoned} --where t=2024-01-01T14:00Z -k 1").table["query_row"].to_list() == [2]
 
 
+@pytest.mark.parametrize("day", ["2024-01-01T", ""])
+def test_each_sort_of_time_is_refused_against_the_other(nearkin, day):
+    plain, with_zone = ([f"{day}{hour:02}:00:00{zone}" for hour in HOURS] for zone in ("", "+01:00"))
+    for reference, query, problem in ((plain, with_zone[0], A_ZONE), (with_zone, plain[0], NO_ZONE)):
+        assert problem in nearkin(f"nearest {write('table.csv', *reference)} --like t={query}").err
+        with pytest.raises(nk.Fault, match=problem):
+            nk.Index({"t": reference}).nearest({"t": query}, k=1)
+
+
+@pytest.mark.parametrize("day", ["2024-01-01T", ""])
+@pytest.mark.parametrize("zones", [("Z", "", "Z"), ("", "", "+02:00")])
+def test_a_column_of_both_sorts_is_refused_in_files_and_dataframes(nearkin, day, zones):
+    cells = [f"{day}{hour:02}:00:00{zone}" for hour, zone in zip(HOURS, zones, strict=True)]
+    for read in (lambda: nk.read_table(write("mixed.csv", *cells)), lambda: nk.Index({"t": cells})):
+        with pytest.raises(nk.Fault, match=NO_ZONE) as refusal:
+            read()
+        assert (refusal.value.column, refusal.value.row) == ("t", zones.index(""))
+    assert nearkin("nearest mixed.csv --kind t=nominal").status == 0
+
+
+def test_times_of_day_keep_their_zones():
+    times = [dt.time(12, tzinfo=dt.timezone(dt.timedelta(hours=hours))) for hours in (0, 1, 4)]
+    index = nk.Index({"t": times})
+    assert index.distances({"t": "13:00+01:00"}).tolist() == [[0, 0.25, 1]]
+    with pytest.raises(nk.Fault, match=NO_ZONE):
+        index.nearest({"t": dt.time(12)}, k=1)
+
+
 @pytest.mark.parametrize("extension", ["csv", "parquet", "json", "xlsx"])
 def test_a_zoned_column_that_passes_through_keeps_its_instants(nearkin, extension):
     write("offsets.csv", *(f"2024-01-01 {hour}:00-05:00" for hour in HOURS))

@@ -73,9 +73,9 @@ def test_columns_left_out_are_announced(build, name, cells, reason, names_rows):
     assert schema.id_column == (name if names_rows else None)
 
 
-def test_a_declared_column_is_not_announced_and_still_names_the_rows():
+def test_a_declared_column_is_not_announced_and_does_not_name_the_rows():
     schema = infer_schema({"id": SCATTERED, "n": list(range(30))}, {"id": "ignore", "n": Ratio})
-    assert (schema.id_column, schema["n"], schema.reasons["n"]) == ("id", Ratio(), "declared")
+    assert (schema.id_column, schema["n"], schema.reasons["n"]) == (None, Ratio(), "declared")
 
 
 def test_a_copy_does_not_hide_identifiers():

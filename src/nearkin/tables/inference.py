@@ -11,7 +11,7 @@ from nearkin.base.wording import quote
 from nearkin.tables.column import TEMPORAL, Column
 from nearkin.tables.finding import COULD_NAME_ROWS, NAMES_ROWS, Finding
 from nearkin.tables.free_text import free_text_in
-from nearkin.tables.headers import clue_in, mark_of
+from nearkin.tables.headers import clue_in
 from nearkin.tables.identifiers import (
     CODES,
     REPEATED,
@@ -78,8 +78,7 @@ def schema_from_profile(
     for name in profile.names:
         kind = declared.get(name, UNDECLARED)
         if name not in columns:
-            naming = NAMES_ROWS * (kind.takes == "nothing" and mark_of(name) not in (None, "category"))
-            found = Finding(kind if kind.is_declared else Ignore(), DECLARED, naming, is_declared=True)
+            found = Finding(kind if kind.is_declared else Ignore(), DECLARED, is_declared=True)
         elif not profile.rows and not kind.is_declared:
             found = Finding(Ratio(kind.weight), "no rows")
         else:

@@ -20,6 +20,7 @@ from nearkin.tables.text import parser
 from nearkin.tables.text.columns import as_text, gap_words
 from nearkin.tables.text.gaps import GAP_WORDS, SPACE, is_non_answer, text_spelling
 from nearkin.tables.text.spelling import Parsed, Spelling
+from nearkin.tables.text.zones import settle_zone
 
 
 def parsed_profiles(
@@ -92,12 +93,10 @@ def _settled(parsed: Parsed, spellings: list[Spelling]) -> Parsed:
 
 
 def _as_quantities(name: Hashable, column: ColumnProfile, kind: Kind, parsed: Parsed) -> ColumnProfile:
-    spelling = parsed.spelling
+    spelling = settle_zone(parsed).spelling
     if spelling.holds == "nothing":
         return ColumnProfile("numbers", 0, spelling=spelling)
     notice: Words = parsed.notice or ()
-    if parsed.has_zone is not None and parsed.has_zone[parsed.is_read.argmax()]:  # the first date decides
-        spelling, notice = replace(spelling, holds="zoned dates"), ()
     if parsed.errors:
         notice = "its spreadsheet errors, such as #DIV/0!, are read as gaps"
     elif not notice and not kind.is_declared and parsed.values.dtype.kind in "iu" and parsed.is_read.all():
