@@ -1,9 +1,11 @@
 """What one column of text is read as."""
 
 import random
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 
 import pytest
+
+import nearkin as nk
 
 
 @pytest.fixture
@@ -97,11 +99,6 @@ def test_date_spellings(column, cells):
     [
         "2024-01-31 14:05",
         "2024-01-31T14:05:00.000",
-        "2024-01-31T14:05:00Z",
-        "2024-01-31 14:05:00 UTC",
-        "2024-01-31T16:05:00+02:00",
-        "2024-01-31 09:05:00 -0500",
-        "2024-01-31 15:05:00+01",
         "1/31/2024 2:05 PM",
         "Jan 31, 2024, 2:05:00pm",
         "31.01.2024 14:05",
@@ -109,6 +106,23 @@ def test_date_spellings(column, cells):
 )
 def test_times_of_dates(column, cell):
     assert_same(column(f"{cell}|{cell}"), [datetime(2024, 1, 31, 14, 5)] * 2)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-01-31T14:05:00Z",
+        "2024-01-31 14:05:00 UTC",
+        "2024-01-31T16:05:00+02:00",
+        "2024-01-31 09:05:00 -0500",
+        "2024-01-31 15:05:00+01",
+    ],
+)
+def test_times_with_a_zone_stay_instants(column, cell):
+    instants = column(f"{cell}|{cell}")
+    assert_same(instants, [datetime(2024, 1, 31, 14, 5, tzinfo=UTC)] * 2)
+    with pytest.raises(ValueError, match="zone"):
+        nk.Index({"seen": instants}).nearest({"seen": datetime(2024, 1, 31, 9, 5)}, k=1)
 
 
 def test_two_digit_years_are_announced(column):

@@ -14,7 +14,7 @@ from nearkin.files.options import ReadOptions
 from nearkin.files.reference import conform, find_column, match_headers
 from nearkin.files.sources import read_cells
 from nearkin.files.table_types import TableTyper
-from nearkin.files.typed_column import TypedColumn, as_days_if_whole, declared_spelling
+from nearkin.files.typed_column import TypedColumn, declared_spelling
 from nearkin.tables.text.spelling import Spelling
 
 
@@ -88,13 +88,7 @@ def read_table(
     >>> read_table(path).rows()
     [('02134', 1234.5, True), ('10001', 9.95, False)]
     """
-    file = open_table(**locals())  # the arguments are the only locals so far
-    zoned = [name for name, spelling in file.spellings.items() if spelling.holds == "zoned dates"]
-    if file.cells.has_types or not zoned:
-        return file.frame
-    return file.frame.with_columns(
-        as_days_if_whole(unnamed(file.frame[name]).dt.replace_time_zone(None)).alias(name) for name in zoned
-    )
+    return open_table(**locals()).frame  # the arguments are the only locals so far
 
 
 def open_table(
